@@ -1,0 +1,44 @@
+"""How this package compiles its inner loops. Numba is configured here and nowhere else."""
+
+import inspect
+import sys
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, cache on disk, and release the GIL. Indexes are not checked."""
+    return _compile(function)
+
+
+def inner(function: Function) -> Function:
+    """A kernel that allocates no array. It skips reference counting, so calling it is free."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    dispatcher: Any = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        # Numba dates its cache by the kernel's own file, and would miss an edit to a callee.
+        dispatcher._cache._cache_file._source_stamp = _source_stamp(function.__module__)
+    return cast(Function, dispatcher)
+
+
+@cache
+def _source_stamp(module_name: str) -> int:
+    """A checksum of a module and of the modules whose kernels and tuple types it imports."""
+    module = sys.modules[module_name]
+    stamp = zlib.crc32(Path(inspect.getfile(module)).read_bytes())
+    imported = {
+        value.__module__
+        for value in vars(module).values()
+        if hasattr(value, "py_func") or (isinstance(value, type) and issubclass(value, tuple))
+    }
+    return hash((stamp, *map(_source_stamp, sorted(imported - {module_name}))))

@@ -1,0 +1,24 @@
+"""How much one record may hold. Each limit is far above what decoders produce."""
+
+from typing import NamedTuple
+
+from rescorer.errors import LimitError
+
+
+class Limit(NamedTuple):
+    most: int
+    unit: str
+
+    def check(self, amount: float) -> None:
+        if amount > self.most:
+            raise LimitError(f"{amount:,.0f} is over the limit of {self.most:,} {self.unit}")
+
+
+HYPOTHESES = Limit(10_000, "hypotheses in a list")
+WORDS = Limit(500_000, "words in all the hypotheses of a record")
+PHRASES = Limit(10_000, "phrases in a record")
+LINKS = Limit(5_000_000, "links in a lattice")
+SEARCH_ARCS = Limit(30_000_000, "arcs in a lattice search; use a narrower beam")
+PATHS = Limit(1_000, "paths from a lattice")
+AUDIO_SECONDS = Limit(1_800, "seconds of audio in a record")
+ORDER = Limit(16, "for the order of an n-gram model")

@@ -1,0 +1,1 @@
+"""Language models: the n-gram, the context parts, and their combination."""

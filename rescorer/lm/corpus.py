@@ -1,0 +1,67 @@
+"""What a part is given to fit on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rescorer.errors import InputError
+from rescorer.features.keys import encode
+from rescorer.features.word_times import word_times
+from rescorer.lm.ngram import Ngram
+from rescorer.records import Record
+from rescorer.search.prefix_tree import chains
+from rescorer.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """References in spoken order. Record i owns tokens `bounds[i]:bounds[i + 1]`, `</s>` last."""
+
+    records: Sequence[Record]
+    tokens: Tokens
+    bounds: np.ndarray
+
+    @classmethod
+    def of(cls, records: Sequence[Record], ngram: Ngram) -> "Corpus":
+        sentences = encode([reference_of(record) for record in records])
+        times = word_times([record.words for record in records], sentences)
+        tokens = chains(ngram.tables, *sentences, times)
+        return cls(records, tokens, sentences.bounds + np.arange(len(records) + 1))
+
+    def utterance(self, index: int) -> Tokens:
+        """The tokens of one record, as `Part.predict` gets them."""
+        span = slice(self.bounds[index], self.bounds[index + 1])
+        chain = np.arange(-1, span.stop - span.start - 1, dtype=np.int32)
+        return Tokens(*(column[span] for column in self.tokens))._replace(parent=chain)
+
+    @cached_property
+    def record_of_token(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.records)), np.diff(self.bounds))
+
+    @cached_property
+    def conversations(self) -> list[list[int]]:
+        """Record indexes by conversation. A record without one stands alone."""
+        groups: dict[object, list[int]] = {}
+        for index, record in enumerate(self.records):
+            name = (index,) if record.conversation is None else str(record.conversation)
+            groups.setdefault(name, []).append(index)
+        return list(groups.values())
+
+
+@dataclass(frozen=True)
+class Fitting:
+    ngram: Ngram  # trained on `train`, so its `logprob`s are optimistic there
+    train: Corpus
+    dev: Corpus
+    contexts: frozenset[str]  # which of the `--context` names are wanted
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the parts' own options, by name
+
+
+def reference_of(record: Record) -> str:
+    if (reference := record.reference) is None:
+        which = "a record" if record.id is None else f"record {record.id!r}"
+        raise InputError(f"{which} has no reference `text`")
+    return reference

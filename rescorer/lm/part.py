@@ -1,0 +1,108 @@
+"""What a context model is. `combined.py` turns the parts' effects into one distribution."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from rescorer.records import Record
+from rescorer.tokens import Tokens
+
+if TYPE_CHECKING:
+    from rescorer.lm.corpus import Fitting
+    from rescorer.lm.ngram import Ngram
+
+
+@dataclass(slots=True)
+class Moment:
+    """What is known around one utterance. Parts never read the record's `text` or `words`."""
+
+    record: Record
+    ngram: "Ngram"
+    heard: np.ndarray  # the conversation's recent words, oldest first; see state.HEARD
+    carried: Mapping[str, bytes]  # what each part's `carry` left after the previous turn
+    warnings: list[str]
+    notes: dict[str, Any] = field(default_factory=dict)  # JSON values for `explain`, by part
+    cache: dict[str, Any] = field(default_factory=dict)  # work to share within this utterance
+
+
+class Mixture(NamedTuple):
+    """A distribution of the part's own, to be mixed with the n-gram word by word.
+
+    It must sum to 1 over the vocabulary, `</s>` and the unknown word.
+    """
+
+    name: str
+    probability: np.ndarray  # float64, of each token
+    # float64 [tokens, f]: what hints at this distribution's worth, never depending on the
+    # token's own word. The mixing weight is fitted on these and on the n-gram's own certainty;
+    # None asks for a constant weight.
+    evidence: np.ndarray | None = None
+
+
+class WordScaling(NamedTuple):
+    """Factors on the n-gram's probability of some words, throughout the utterance."""
+
+    words: np.ndarray  # int32 ids; a word listed twice gets both factors
+    factors: np.ndarray  # float32
+
+
+class GroupScaling(NamedTuple):
+    """Factors on the n-gram's probability of groups of words, changing from token to token.
+
+    Token i multiplies each word w by `factors[row, groups[w]]` for every row in `rows[i]` and
+    `onset_rows[i]`; a negative row is skipped. A model holds at most one part of this kind.
+    """
+
+    groups: np.ndarray  # int32 group of each vocabulary word; `</s>` has a group to itself
+    factors: np.ndarray  # float32 [rows, groups]
+    rows: np.ndarray  # int32 [tokens, f]: features known before the token
+    # int32 [tokens, g]: features that only a real word has, such as the pause before it.
+    # They move probability among real words and leave that of `</s>` alone.
+    onset_rows: np.ndarray
+
+
+class Prediction(NamedTuple):
+    effects: Sequence[Mixture | WordScaling | GroupScaling]
+    used: Sequence[str]  # names for the result's `context_used`
+    # Given the index of the `</s>` token that won, what the next turn finds in `carried`.
+    carry: Callable[[int], bytes] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part(ABC):
+    """A context model. Its fields are what is saved: arrays, JSON values, dataclasses of those.
+
+    Anything derived from the fields belongs in a `cached_property`.
+    """
+
+    name: ClassVar[str]  # its key in the registry, in `carried`, in `notes` and in `explain`
+    timed: ClassVar[bool] = False  # whether it reads `Tokens.times`
+
+    # Non-negative numbers, such as exponents, that training refits on dev with all parts present.
+    strengths: tuple[float, ...] = ()
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, job: "Fitting") -> "Part | None":
+        """Fit on `job.train` and choose on `job.dev`. None if the data lacks what it needs."""
+
+    @abstractmethod
+    def predict(self, tokens: Tokens, moment: Moment) -> Prediction | None:
+        """The part's effects on these tokens, or None to stand aside."""
+
+    @property
+    def reads(self) -> Sequence[str]:
+        """The record's context fields that this part can use; sending others draws a warning."""
+        return ()
+
+    @property
+    def span(self) -> int:
+        """How many last words two lattice paths must share before they may merge."""
+        return 0
+
+    def describe(self, words: Sequence[str]) -> dict[str, Any]:
+        """JSON values for `rescorer inspect`. `words` is the vocabulary."""
+        return {}

@@ -1,0 +1,70 @@
+"""What rescoring returns."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import msgspec
+from msgspec import Struct
+
+from rescorer.records import LatticeSource, Name, Word
+
+if TYPE_CHECKING:
+    from rescorer.state import State
+
+
+class Token(Struct, omit_defaults=True):
+    """One word of an explanation. `ngram` plus the values of `context` make `logprob`."""
+
+    word: str
+    logprob: float
+    oov: bool
+    ngram: float
+    context: dict[str, float]
+
+
+class Ranked(Struct, omit_defaults=True, gc=False):
+    """A hypothesis after rescoring. `score` is the weighted sum of `scores`."""
+
+    text: str
+    score: float
+    confidence: float
+    first_pass_rank: int | None  # None if the decoder did not propose it
+    origin: str
+    scores: dict[str, float]
+    words: list[Word] | None = None
+    times_borrowed: bool = False
+    phrases: list[str] | None = None
+    tokens: list[Token] | None = None
+
+
+class Explanation(Struct):
+    """How a record was scored: the weights in force, and what each context saw."""
+
+    weights: dict[str, float]
+    context: dict[str, Any]
+
+
+class Result(Struct, omit_defaults=True, dict=True):
+    id: Name | None
+    text: str
+    hypotheses: list[Ranked]
+    context_used: list[str]
+    warnings: list[str]
+    explanation: Explanation | None = None
+    mbr_text: str | None = None
+    lattice: LatticeSource | None = None
+
+    # Set on each result by the engine. They are not fields, so they stay out of the JSON.
+    next_state: ClassVar[Callable[[], "State"]]
+
+    @cached_property
+    def state(self) -> "State":
+        """The conversation after this utterance, to pass to the next `rescore`."""
+        return self.next_state()
+
+    def to_dict(self) -> dict[str, Any]:
+        return msgspec.to_builtins(self)
+
+    def to_json(self) -> bytes:
+        return msgspec.json.encode(self)

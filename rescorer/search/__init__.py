@@ -1,0 +1,1 @@
+"""From lists and lattices to scored tokens, and back to ranked paths."""

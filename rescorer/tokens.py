@@ -1,0 +1,24 @@
+"""The one structure that language models score: a forest of word tokens."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# Every vocabulary gives these words the same ids.
+UNKNOWN, BEGIN, END = 0, 1, 2
+NO_PARENT = -1
+
+
+class Tokens(NamedTuple):
+    """Words, each pointing to the word before it. A parent always comes before its children.
+
+    A reference is a chain, an N-best list is a prefix tree, and in a searched lattice each word
+    points to its best predecessor. `</s>` is a token with no children; `<s>` is not a token.
+    """
+
+    key: np.ndarray  # int64, see features.keys
+    word: np.ndarray  # int32 vocabulary id
+    parent: np.ndarray  # int32, NO_PARENT at the start of a sentence
+    history: np.ndarray  # int32 n-gram state before the word
+    logprob: np.ndarray  # float64, under the n-gram alone
+    times: np.ndarray  # float32 [n, 2]: start and end in seconds, NaN where unknown and on </s>

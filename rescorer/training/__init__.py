@@ -1,0 +1,1 @@
+"""Fitting language models and score weights."""
