@@ -22,8 +22,8 @@ def _parse_spelled_out(text: str) -> datetime:
     year_first = text[:4].isdigit()
     try:
         readings = {
-            parser.parse(text[:64], default, dayfirst=day_first and not year_first, ignoretz=True)
-            for day_first, default in _READINGS
+            parser.parse(text[:64], default=base, dayfirst=days and not year_first, ignoretz=True)
+            for days, base in _READINGS
         }
     except (ValueError, ArithmeticError):
         readings = set()
