@@ -1,0 +1,25 @@
+"""Print the figures beside their peers: python -m benchmarks SHARED [TOPIC...]"""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+
+def topics() -> list[str]:
+    files = sorted(Path(__file__).parent.glob("[a-z]*.py"))
+    return [file.stem for file in files if "\ndef measure(" in file.read_text(encoding="utf-8")]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", type=Path, help="the folder that holds data/")
+    parser.add_argument("topics", nargs="*", help=f"default: all of {', '.join(topics())}")
+    args = parser.parse_args()
+    for topic in args.topics or topics():
+        print(f"\n## {topic}\n\n| what | Rescorer | peer or baseline | target |\n|---|---|---|---|")
+        for figure in import_module(f"benchmarks.{topic}").measure(args.shared.resolve()):
+            print(f"| {' | '.join(figure)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
