@@ -1,0 +1,1 @@
+"""Measuring word errors, and what rescoring does to them."""
