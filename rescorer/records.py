@@ -115,6 +115,7 @@ class Record(Strict):
     return_lattice: Literal["slf", "kaldi"] | None = None
 
     warnings: list[str] = []  # from reading the record; passed on to its result
+    read_from: str | None = None  # the file and line, set by readers, for error messages
 
     def __post_init__(self) -> None:
         if self.hypotheses:

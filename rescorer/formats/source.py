@@ -1,0 +1,105 @@
+"""What a reader reads: a file, standard input or the body of a request."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+import msgspec
+
+from rescorer.errors import InputError
+from rescorer.files import open_text
+
+Lines = Iterable[tuple[int, str]]  # each with its number, from 1
+
+_NEXT_VALUE = re.compile(r"\S")
+
+
+@dataclass(frozen=True)
+class Source:
+    """With a `body`, `name` is only a label, and no file is ever opened."""
+
+    name: str
+    body: bytes | None = None
+    symbols: dict[int, str] | None = None  # for output that holds word ids
+    frame_shift: float | None = None  # seconds, for output that counts frames
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.name) if self.body is None and self.name != "-" else None
+
+    @property
+    def stem(self) -> str | None:
+        """The file's name without its endings: the id of an utterance that gives none."""
+        return self.path and Path(self.path.name.removesuffix(".gz")).stem
+
+    def __str__(self) -> str:
+        return "standard input" if self.name == "-" else self.name
+
+    def place(self, line: int | str) -> str:
+        return f"{self}, line {line}"
+
+    def files(self) -> list["Source"]:
+        """The files under a directory, with numbers in their names in order; else just itself."""
+        if not (self.path and self.path.is_dir()):
+            return [self]
+        names = [str(file) for file in self.path.rglob("[!.]*") if file.is_file()]
+        if not names:
+            raise InputError(f"{self}: the directory is empty")
+        return [replace(self, name=name) for name in sorted(names, key=natural_order)]
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        if self.body is None:
+            with open_text(self.name) as stream:
+                yield from enumerate(stream, 1)
+            return
+        try:
+            yield from enumerate(io.TextIOWrapper(io.BytesIO(self.body), "utf-8-sig"), 1)
+        except UnicodeDecodeError:
+            raise InputError(f"{self}: not UTF-8 text") from None
+
+    def json_texts(self, lines: Lines | None = None) -> Iterator[tuple[str, str]]:
+        """The place and text of each JSON value: one to a line, or spread over many lines."""
+        remaining = iter(self.lines() if lines is None else lines)
+        number, first = next((pair for pair in remaining if not pair[1].isspace()), (0, ""))
+        from_first = chain([(number, first)], remaining)
+        if first.lstrip().startswith(("[", "{")) and not _is_json(first):
+            yield from self._spread_json(number, from_first)
+        elif first:
+            label = self.place("")
+            yield from ((f"{label}{at}", line) for at, line in from_first if not line.isspace())
+
+    def _spread_json(self, number: int, lines: Lines) -> Iterator[tuple[str, str]]:
+        text = "".join(line for _, line in lines)
+        first_line, position = number, 0
+        decoder = json.JSONDecoder(parse_int=float)
+        while found := _NEXT_VALUE.search(text, position):
+            try:
+                _, end = decoder.raw_decode(text, found.start())
+            except json.JSONDecodeError as error:
+                place = self.place(
+                    first_line + min(error.lineno, text.rstrip().count("\n") + 1) - 1
+                )
+                raise InputError(f"{place}: not valid JSON: {error.msg}") from None
+            except RecursionError:
+                raise InputError(f"{self.place(number)}: the JSON is nested too deeply") from None
+            number += text.count("\n", position, found.start())
+            yield self.place(number), text[found.start() : end]
+            number += text.count("\n", found.start(), end)
+            position = end
+
+
+def _is_json(text: str) -> bool:
+    try:
+        msgspec.json.decode(text, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return True
+
+
+def natural_order(name: str) -> str:
+    """A sort key that puts `turn-2` before `turn-10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)

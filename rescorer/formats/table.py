@@ -1,0 +1,94 @@
+"""Records as CSV or TSV, under a header that names the record's fields."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from rescorer.errors import InputError
+from rescorer.formats.jsonl import read_record
+from rescorer.formats.source import Lines, Source
+from rescorer.records import Record
+
+_SEPARATORS = "\t,;|"
+_SPELLINGS = {
+    "id": ("utt", "uttid", "utteranceid"),
+    "text": ("transcript", "transcription", "sentence", "reference"),
+    "timestamp": ("datetime",),
+    "room": (),
+    "conversation": ("conversationid",),
+    "speaker": ("speakerid",),
+    "offset": (),
+    "prompt": (),
+    "audio": ("audiopath", "audiofilepath"),
+}
+_FIELDS = {name: field for field, others in _SPELLINGS.items() for name in (field, *others)}
+
+
+class Header(NamedTuple):
+    line: int
+    separator: str
+
+
+def find_header(head: Sequence[tuple[int, str]], fewest: int) -> Header | None:
+    """The first line with `fewest` columns or more, one of them `text` or `id`."""
+    for number, line in head:
+        rows = {mark: line.replace('"', "").split(mark) for mark in _SEPARATORS}
+        separator = max(rows, key=lambda mark: sum(_field(cell) != "" for cell in rows[mark]))
+        fields = [_field(cell) for cell in rows[separator]]
+        if len(fields) >= fewest and ("text" in fields or "id" in fields):
+            return Header(number, separator if len(fields) > 1 else "\t")
+    return None
+
+
+def read(source: Source, lines: Lines, header: Header) -> Iterator[Record]:
+    rows = _rows(source, lines, header)
+    _, names = next(rows)
+    fields = [_field(name) for name in names]
+    if repeated := [field for field in fields if field and fields.count(field) > 1]:
+        raise InputError(f"{source.place(header.line)}: two columns hold `{repeated[0]}`")
+    ignored = [name.strip() for name in names if name.strip() and not _field(name)]
+    warnings = [f"unknown column {name[:80]!r} was ignored" for name in ignored]
+    folder = source.path and source.path.absolute().parent
+    for place, row in rows:
+        if row == names:  # files joined end to end repeat their header
+            continue
+        if any(cell.strip() for cell in row[len(names) :]):
+            raise InputError(
+                f"{place}: {len(row)} cells under a header of {len(names)}; "
+                f"put quotes around text that holds {header.separator!r}"
+            )
+        cells = zip(fields, map(str.strip, row), strict=False)
+        values: dict[str, Any] = {field: cell for field, cell in cells if field and cell}
+        if "text" in fields:
+            values.setdefault("text", "")
+        if "audio" in values:
+            values["audio"] = {"path": values["audio"]}
+        yield read_record({**values, "warnings": warnings}, place, folder)
+
+
+def _rows(source: Source, lines: Lines, header: Header) -> Iterator[tuple[str, list[str]]]:
+    from_header = (line for number, line in lines if number >= header.line)
+    if header.separator == "\t":  # a quotation mark in TSV is text, and never joins lines
+        for number, line in enumerate(from_header, header.line):
+            if line.strip():
+                yield source.place(number), [_unquote(cell) for cell in line.split("\t")]
+        return
+    reader = csv.reader(from_header, delimiter=header.separator, skipinitialspace=True, strict=True)
+    number = header.line
+    try:
+        for row in reader:
+            if any(cell.strip() for cell in row):
+                yield source.place(number), row
+            number = header.line + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"{source.place(number)}: unbalanced quotes ({error})") from None
+
+
+def _unquote(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+
+
+def _field(name: str) -> str:
+    return _FIELDS.get(re.sub(r"[\s_-]", "", name.lower()), "")
