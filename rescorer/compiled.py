@@ -23,6 +23,11 @@ def inner(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True)
 
 
+def arithmetic(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that they vectorise. It must meet no NaN or inf."""
+    return _compile(function, fastmath=True)
+
+
 def _compile(function: Function, **options: bool) -> Function:
     dispatcher: Any = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
     if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
