@@ -41,6 +41,7 @@ class Hypothesis(Strict, gc=False):
     acoustic: Number | None = None
     lm: Number | None = None
     words: list[Word] | None = None
+    display: str | None = None  # returned in place of `text`, which is what is scored
 
     def __post_init__(self) -> None:
         if self.text is None:

@@ -4,8 +4,9 @@ import argparse
 import math
 from collections.abc import Iterator
 
+from rescorer.cli.parallel import positive_integer
 from rescorer.formats import FORMATS, read_records
-from rescorer.formats.join import join_by_id
+from rescorer.formats.join import join_records
 from rescorer.formats.symbols import read_symbols
 from rescorer.records import LARGEST, Record
 
@@ -33,6 +34,12 @@ def add_input_options(parser: argparse.ArgumentParser, metavar: str = "INPUT") -
         "--frame-shift", type=_positive, metavar="SECONDS", help="the length of the decoder's frame"
     )
     group.add_argument(
+        "--list-size",
+        type=positive_integer,
+        metavar="N",
+        help="hypotheses for each utterance, where the format does not say (NeMo's beam size)",
+    )
+    group.add_argument(
         "--scale",
         type=_positive,
         metavar="X",
@@ -48,10 +55,11 @@ def read_input(args: argparse.Namespace) -> Iterator[Record]:
         args.format or ("slf" if named_slf else "jsonl"),
         symbols=read_symbols(args.symbols) if args.symbols else None,
         frame_shift=args.frame_shift,
+        list_size=args.list_size,
         scale=args.scale,
     )
     for path in args.join:
-        records = join_by_id(records, path)
+        records = join_records(records, path)
     return records
 
 

@@ -14,6 +14,18 @@ __all__ = ["FORMATS", "read_body", "read_corpus", "read_records"]
 # Each is a module of this package with `read(source: Source) -> Iterator[Record]`.
 FORMATS = {
     "jsonl": "jsonl",
+    "slf": "decoders.slf",
+    "kaldi": "decoders.kaldi",
+    "kaldi-nbest": "decoders.kaldi_nbest",
+    "vosk": "decoders.vosk",
+    "espnet": "decoders.espnet",
+    "nemo": "decoders.nemo",
+    "transformers": "decoders.transformers",
+    "ctranslate2": "decoders.ctranslate2",
+    "pyctcdecode": "decoders.pyctcdecode",
+    "google": "decoders.google",
+    "aws": "decoders.aws",
+    "azure": "decoders.azure",
 }
 
 
@@ -23,25 +35,30 @@ def read_records(
     *,
     symbols: dict[int, str] | None = None,
     frame_shift: float | None = None,
+    list_size: int | None = None,
     scale: float | None = None,
 ) -> Iterator[Record]:
     """The records of a file or directory, one at a time. `-` is standard input.
 
-    `symbols` and `frame_shift` serve where the input gives none; `scale` overrides the input's.
+    `scale` overrides the input's. The other settings serve where the input gives none.
     """
-    source = Source(str(path), symbols=symbols, frame_shift=frame_shift)
+    source = Source(str(path), None, symbols, frame_shift, list_size)
     for record in _read(source, format):
         if scale is not None:
             record.scale = scale
-        if record.lattice:
-            record.lattice.symbols = record.lattice.symbols or symbols
-            record.lattice.frame_shift = record.lattice.frame_shift or frame_shift
         yield record
 
 
-def read_body(body: bytes, format: str) -> Iterator[Record]:
+def read_body(
+    body: bytes,
+    format: str,
+    *,
+    symbols: dict[int, str] | None = None,
+    frame_shift: float | None = None,
+    list_size: int | None = None,
+) -> Iterator[Record]:
     """The records in the body of a request. Reading them opens no file."""
-    return _read(Source("body", body), format)
+    return _read(Source("body", body, symbols, frame_shift, list_size), format)
 
 
 def _read(source: Source, format: str) -> Iterator[Record]:
@@ -49,4 +66,8 @@ def _read(source: Source, format: str) -> Iterator[Record]:
         raise InputError(f"unknown format {format[:40]!r}; choose from {', '.join(FORMATS)}")
     reader = import_module(f"{__name__}.{FORMATS[format]}")
     for part in [source] if getattr(reader, "READS_DIRECTORIES", False) else source.files():
-        yield from reader.read(part)
+        for record in reader.read(part):
+            if record.lattice:
+                record.lattice.symbols = record.lattice.symbols or source.symbols
+                record.lattice.frame_shift = record.lattice.frame_shift or source.frame_shift
+            yield record

@@ -4,14 +4,16 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import IO
 
 import msgspec
 
 from rescorer.errors import InputError
-from rescorer.files import open_text
+from rescorer.files import open_binary, open_text
 
 Lines = Iterable[tuple[int, str]]  # each with its number, from 1
 
@@ -26,6 +28,7 @@ class Source:
     body: bytes | None = None
     symbols: dict[int, str] | None = None  # for output that holds word ids
     frame_shift: float | None = None  # seconds, for output that counts frames
+    list_size: int | None = None  # for output that does not mark where a list ends
 
     @property
     def path(self) -> Path | None:
@@ -34,7 +37,7 @@ class Source:
     @property
     def stem(self) -> str | None:
         """The file's name without its endings: the id of an utterance that gives none."""
-        return self.path and Path(self.path.name.removesuffix(".gz")).stem
+        return Path(self.path.name.removesuffix(".gz")).stem if self.path else None
 
     def __str__(self) -> str:
         return "standard input" if self.name == "-" else self.name
@@ -50,6 +53,9 @@ class Source:
         if not names:
             raise InputError(f"{self}: the directory is empty")
         return [replace(self, name=name) for name in sorted(names, key=natural_order)]
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        return open_binary(self.name) if self.body is None else io.BytesIO(self.body)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         if self.body is None:

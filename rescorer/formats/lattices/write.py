@@ -6,6 +6,7 @@ import numpy as np
 
 from rescorer.features.text import normalise
 from rescorer.formats.conventions import KALDI_FRAME_SHIFT
+from rescorer.formats.outputs import as_key
 from rescorer.lattice import Lattice
 from rescorer.limits import Limit
 from rescorer.records import LatticeSource
@@ -22,7 +23,7 @@ def write_lattice(
     frame_shift: float | None = None,
 ) -> str:
     """One lattice of an archive. For Kaldi, words that `word_ids` lacks are added to it."""
-    key = "_".join(str("utterance" if name is None else name).split()) or "utterance"
+    key = as_key("utterance" if name is None else name)
     if format == "slf":
         return _slf(lattice, key)
     return _kaldi(lattice, key, {} if word_ids is None else word_ids, frame_shift)

@@ -1,0 +1,44 @@
+"""ESPnet2's decoding directory: `1best_recog/`, `2best_recog/`..., each with `text` and `score`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from rescorer.errors import InputError
+from rescorer.formats.decoders.common import Utterance, as_records, keyed_lines, read_score
+from rescorer.formats.source import Source, natural_order
+from rescorer.records import Record
+
+READS_DIRECTORIES = True
+
+_TENSOR = re.compile(r"tensor\(\[?([^,\])]*)")
+
+
+def read(source: Source) -> Iterator[Record]:
+    if source.path is None:
+        raise InputError(
+            f"{source}: ESPnet's output is a directory; give that to `rescorer rescore`, "
+            "or send each list as a record's `hypotheses`"
+        )
+    jobs = {str(first.parent) for first in source.path.rglob("1best_recog")}
+    if not jobs:
+        raise InputError(f"{source}: expected a directory that holds 1best_recog/")
+    for job in sorted(jobs, key=natural_order):
+        yield from as_records(source, _utterances(Path(job)))
+
+
+def _utterances(job: Path) -> Iterator[Utterance]:
+    lists: dict[str, Utterance] = {}
+    for rank in sorted(job.glob("*best_recog"), key=lambda path: natural_order(path.name)):
+        scores = {
+            key: read_score(found[1] if (found := _TENSOR.match(value)) else value, place)
+            for place, key, value in keyed_lines(Source(str(rank / "score")))
+        }
+        for place, key, text in keyed_lines(Source(str(rank / "text"))):
+            if key not in scores:
+                raise InputError(f"{place}: {key!r} has no line of its own in {rank / 'score'}")
+            _, fields = lists.setdefault(key, (place, {"id": key, "hypotheses": []}))
+            fields["hypotheses"].append({"text": text, "score": scores.pop(key)})
+        if scores:
+            raise InputError(f"{rank / 'text'}: no line for {next(iter(scores))!r}; is it cut off?")
+    return iter(lists.values())

@@ -1,0 +1,96 @@
+"""The text archives of Kaldi's `nbest-to-linear`: words, graph costs and acoustic costs.
+
+They come as files in a directory, or joined end to end in that order.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rescorer.errors import InputError, located
+from rescorer.formats.conventions import KALDI_SCALE
+from rescorer.formats.decoders.common import (
+    Fields,
+    Utterance,
+    as_records,
+    keyed_lines,
+    read_score,
+)
+from rescorer.formats.source import Source
+from rescorer.formats.symbols import read_symbols, words_of
+from rescorer.records import Record
+
+READS_DIRECTORIES = True
+
+# A file's name says what it holds. Costs are tried first, for names such as `lm_cost.text`.
+_NAMES = {
+    "graph costs": {"lm", "lmwt", "lmcost", "lmcosts", "graph"},
+    "acoustic costs": {"ac", "acwt", "accost", "accosts", "acoustic", "am"},
+    "words": {"words", "word", "text", "tra", "trans", "transcriptions", "hyp", "hyps"},
+}
+_KEY = re.compile(r"(.+)-(\d{1,9})")
+
+
+class _Line(NamedTuple):
+    place: str
+    value: str
+
+
+def read(source: Source) -> Iterator[Record]:
+    return as_records(source, _utterances(source))
+
+
+def _utterances(source: Source) -> Iterator[Utterance]:
+    archives, symbols = [source], source.symbols
+    if source.path and source.path.is_dir():
+        tables = [file for file in source.files() if _is_symbol_table(file)]
+        archives = _archives(source, [file for file in source.files() if file not in tables])
+        symbols = symbols or (read_symbols(tables[0].name) if tables else None)
+    entries: dict[str, list[_Line]] = {}
+    for archive in archives:
+        for place, key, value in keyed_lines(archive):
+            entries.setdefault(key, []).append(_Line(place, value))
+    tokens = list({token for lines in entries.values() for token in lines[0].value.split()})
+    with located(archives[0]):
+        spellings = dict(zip(tokens, words_of(tokens, symbols), strict=True))
+
+    scored = any(len(lines) > 1 for lines in entries.values())
+    lists: dict[str, tuple[str, dict[int, Fields]]] = {}
+    for key, lines in entries.items():
+        place = lines[0].place
+        if not (found := _KEY.fullmatch(key)):
+            raise InputError(f"{place}: expected a key such as `utterance-1`")
+        if scored and len(lines) != 3:
+            raise InputError(f"{place}: {key!r} needs words, a graph cost and an acoustic cost")
+        words = (spellings[token] for token in lines[0].value.split())
+        hypothesis: Fields = {"text": " ".join(filter(None, words))}
+        if scored:
+            hypothesis["lm"], hypothesis["acoustic"] = (
+                0.0 - read_score(line.value, line.place) for line in lines[1:]
+            )
+        lists.setdefault(found[1], (place, {}))[1][int(found[2])] = hypothesis
+    for name, (place, ranked) in lists.items():
+        hypotheses = [ranked[rank] for rank in sorted(ranked)]
+        yield (
+            place,
+            {"id": name, "hypotheses": hypotheses, "scale": KALDI_SCALE if scored else None},
+        )
+
+
+def _archives(folder: Source, files: list[Source]) -> list[Source]:
+    found: dict[str, list[Source]] = {content: [] for content in _NAMES}
+    for file in files:
+        pieces = set(re.split(r"[\W_]+", file.path.name.lower() if file.path else ""))
+        if content := next((content for content in _NAMES if _NAMES[content] & pieces), None):
+            found[content].append(file)
+    for content, matches in found.items():
+        if len(matches) != 1:
+            raise InputError(
+                f"{folder}: {len(matches)} files are named as {content}; "
+                "expected one each of `words`, `lm_cost` and `ac_cost`"
+            )
+    return found["words"] + found["graph costs"] + found["acoustic costs"]
+
+
+def _is_symbol_table(file: Source) -> bool:
+    return file.stem == "words" and any(key == "<eps>" for _, key, _ in keyed_lines(file))
