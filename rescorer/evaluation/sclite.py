@@ -1,0 +1,210 @@
+"""NIST sclite's alignment: its costs, its tie-breaking, and its markup on either side.
+
+`{ um / uh / @ }` offers alternatives, `@` being no word. `(uh)` may be left out, as under `-D`.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer import limits
+from rescorer.alignment import DELETION, INSERTION, MATCH, SUBSTITUTION
+from rescorer.compiled import inner, kernel
+from rescorer.errors import InputError, located
+from rescorer.features.keys import keys_of
+
+ALTERNATION = re.compile(r"(?<!\S)\{[^{}/]*/")
+FORGIVEN = ""  # stands opposite an optional word that was left out
+
+_MARKUP = re.compile(r"([{}/]|(?<![^\s{}/])(?:@|\([^\s{}/]+\))(?![^\s{}/]))")
+_ANNOTATION = re.compile(r"(?<=[^\s\\]);\S*|(?<=\S)\*(?!\S)|\\")
+
+_WORD, _OPTIONAL, _NOTHING, _JOIN = range(4)
+# Single precision, as in sclite: its rounding settles some ties.
+_SKIP_COSTS = np.array([3, 2, 0.001, 0], np.float32)
+_SUBSTITUTION_COST, _NEVER = np.float32(4), np.float32(np.inf)
+_BOTH, _ROW, _COLUMN, _RIVAL = range(4)  # which way a cell was reached
+
+
+class Path(NamedTuple):
+    """An alignment's steps, and the words of each side that it went through."""
+
+    steps: np.ndarray
+    reference: list[str]
+    hypothesis: list[str]
+
+
+def fold(text: str) -> str:
+    """What sclite compares: ASCII letters in lower case, without `;tags` or a closing `*`."""
+    return _ANNOTATION.sub("", text.encode(errors="replace").lower().decode())
+
+
+def align(
+    references: Sequence[str],
+    hypotheses: Sequence[str],
+    split: Callable[[str], list[str]],
+    name: Callable[[int], str],
+    bounded: bool,
+) -> Iterator[Path]:
+    """`split` turns a stretch of text without markup into the units to compare."""
+    cells = 0
+    for place, pair in enumerate(zip(references, hypotheses, strict=True)):
+        with located(f"utterance {name(place)[:80]}"):
+            rows, columns = (_Network(text, split) for text in pair)
+            cells = len(rows.words) * len(columns.words) + (cells if bounded else 0)
+            limits.SCLITE_ALIGNMENT.check(cells)
+        steps, said, heard = _cheapest_path(*rows.arrays(), *columns.arrays()).T
+        yield Path(steps.astype(np.uint8), rows.spell(said), columns.spell(heard))
+
+
+class _Network:
+    """Items in topological order. A word follows one item; a join takes the better of two."""
+
+    def __init__(self, text: str, split: Callable[[str], list[str]]) -> None:
+        self.words, self.kinds, self.before = ["@"], [_NOTHING], [0]
+        self.rivals: dict[int, int] = {}
+        self.last = 0
+        self._parse(text, split)
+
+    def _parse(self, text: str, split: Callable[[str], list[str]]) -> None:
+        open_braces: list[tuple[int, int | None]] = []  # the item before, and the branches so far
+        plain: list[str] = []
+        for place, piece in enumerate(_MARKUP.split(text)):
+            if place % 2 == 0 or (piece in "/}" and not open_braces):
+                plain.append(piece)
+                continue
+            self._extend(split("".join(plain)), _WORD)
+            plain = []
+            if piece == "@":
+                self._extend([piece], _NOTHING)
+            elif piece == "{":
+                open_braces.append((self.last, None))
+                limits.NESTING.check(len(open_braces))
+            elif piece == "/":
+                fork, branches = open_braces.pop()
+                open_braces.append((fork, self._join(fork, branches)))
+                self.last = fork
+            elif piece == "}":
+                self.last = self._join(*open_braces.pop()) or self.last
+            else:
+                self._extend(split(piece[1:-1]), _OPTIONAL)
+        if open_braces:
+            raise InputError("an alternation opens with { and never closes")
+        self._extend(split("".join(plain)), _WORD)
+
+    def _extend(self, words: list[str], kind: int) -> None:
+        if words:
+            self.before += [self.last, *range(len(self.words), len(self.words) + len(words) - 1)]
+            self.words += words
+            self.kinds += [kind] * len(words)
+            self.last = len(self.words) - 1
+
+    def _join(self, fork: int, branches: int | None) -> int | None:
+        """End the current branch, and return the item that stands for all of them so far."""
+        if self.last == fork:  # an empty branch is no alternative; that takes an @
+            return branches
+        if branches is not None:
+            self.rivals[len(self.words)], self.last = self.last, branches
+            self._extend(["@"], _JOIN)
+        return self.last
+
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        """The key of each item; and its kind, the item before it, and a join's second choice."""
+        links = np.array([self.kinds, self.before, self.before])
+        if self.rivals:
+            links[2, list(self.rivals)] = list(self.rivals.values())
+        return keys_of(self.words), links
+
+    def spell(self, items: np.ndarray) -> list[str]:
+        return [self.words[item] if item else FORGIVEN for item in items[items >= 0].tolist()]
+
+
+@kernel
+def _cheapest_path(
+    row_keys: np.ndarray, rows: np.ndarray, column_keys: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
+    """Rows of (step, reference item, hypothesis item): -1 is a gap, and 0 a forgiven one."""
+    ways = _fill(row_keys, rows, column_keys, columns)
+    i, j = len(row_keys) - 1, len(column_keys) - 1
+    path = np.empty((i + j, 3), np.int64)
+    first = len(path)
+    while i > 0 or j > 0:
+        way = ways[i, j >> 2] >> (j & 3) * 2 & 3
+        if rows[0, i] == _JOIN:
+            i = rows[2 if way == _RIVAL else 1, i]
+            continue
+        if columns[0, j] == _JOIN:
+            j = columns[2 if way == _RIVAL else 1, j]
+            continue
+        if way == _BOTH:
+            kind, step = _WORD, (MATCH if row_keys[i] == column_keys[j] else SUBSTITUTION, i, j)
+        elif way == _ROW:
+            kind = rows[0, i]
+            step = (MATCH, i, 0) if kind == _OPTIONAL else (DELETION, i, -1)
+        else:
+            kind = columns[0, j]
+            step = (MATCH, 0, j) if kind == _OPTIONAL else (INSERTION, -1, j)
+        if kind != _NOTHING:
+            first -= 1
+            path[first, 0], path[first, 1], path[first, 2] = step
+        i, j = i if way == _COLUMN else rows[1, i], j if way == _ROW else columns[1, j]
+    return path[first:]
+
+
+@kernel
+def _fill(
+    row_keys: np.ndarray, rows: np.ndarray, column_keys: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
+    """The way into each cell, four to a byte. A row's costs are kept only while it is needed."""
+    height, width = len(row_keys), len(column_keys)
+    last_use = np.zeros(height, np.int64)
+    for i in range(height):
+        last_use[rows[1, i]] = last_use[rows[2, i]] = i
+    ways = np.zeros((height, (width + 3) // 4), np.uint8)
+    dropped = np.empty(0, np.float32)
+    costs = [np.full(width, _NEVER)]  # the first row follows itself, from where nothing leads
+    for i in range(height):
+        above, rival = costs[rows[1, i]], costs[rows[2, i]]
+        row = np.empty(width, np.float32)
+        if rows[0, i] == _JOIN:
+            for j in range(width):
+                row[j] = min(above[j], rival[j])
+                ways[i, j >> 2] |= (_RIVAL if rival[j] < above[j] else _ROW) << (j & 3) * 2
+        else:
+            row[0] = above[0] + _SKIP_COSTS[rows[0, i]] if i else 0
+            _fill_row(row_keys[i], rows[0, i], column_keys, columns, above, row, ways[i])
+        if i == 0:
+            costs.pop()
+        costs.append(row)
+        for earlier in rows[1:, i]:
+            if last_use[earlier] == i:
+                costs[earlier] = dropped if i else row
+    return ways
+
+
+@inner
+def _fill_row(
+    key: int,
+    kind: int,
+    keys: np.ndarray,
+    columns: np.ndarray,
+    above: np.ndarray,
+    row: np.ndarray,
+    ways: np.ndarray,
+) -> None:
+    ways[0] = _ROW
+    for j in range(1, len(keys)):
+        other_kind, before = columns[0, j], columns[1, j]
+        if other_kind == _JOIN:
+            row[j] = min(row[before], row[columns[2, j]])
+            way = _COLUMN if row[j] == row[before] else _RIVAL
+        else:
+            both = above[before] if key == keys[j] else above[before] + _SUBSTITUTION_COST
+            if kind == _NOTHING or other_kind == _NOTHING:
+                both = _NEVER
+            down, across = above[j] + _SKIP_COSTS[kind], row[before] + _SKIP_COSTS[other_kind]
+            row[j] = min(both, down, across)
+            way = _BOTH if row[j] == both else _COLUMN if row[j] == across else _ROW
+        ways[j >> 2] |= way << (j & 3) * 2
