@@ -53,14 +53,14 @@ def _read(source: Source, by_id: bool) -> Iterator[Record]:
         if header := table.find_header(titled, 2) or table.find_header(titled, 1):
             return table.read(source, lines, header)
         raise InputError(f"{source}: no header line with a column named `text`")
-    if header := table.find_header(filled[:1], 2):
+    header = table.find_header(filled[:1], 2)
+    if header and all(header.separator in text for text in texts[:3]):
         return table.read(source, lines, header)
     spoken = [text for text in texts if not text.startswith(ctm.COMMENT)]
     if ending == "ctm" or (spoken and all(_is_ctm(text) for text in spoken)):
         return ctm.read(source, lines, split_long=not by_id)
-    if ending == "trn" or _are_ids(
-        [found and found[2] for found in map(_TRN_LINE.fullmatch, spoken)]
-    ):
+    bracketed = [found and found[2] for found in map(_TRN_LINE.fullmatch, spoken)]
+    if ending == "trn" or _are_ids(bracketed):
         return _read_trn(source, lines)
     if by_id or _are_ids([found and found[0] for found in map(_ID_FIRST.match, texts)], fewest=2):
         return _read_kaldi_text(source, lines)

@@ -22,6 +22,9 @@ def read_symbols(path: FilePath) -> dict[int, str]:
 def words_of(tokens: list[str], symbols: Mapping[int, str] | None) -> list[str]:
     """Spell out word ids, of which 0 is no word. Tokens that are words already stay as they are."""
     if not all(_is_id(token) for token in tokens if token):
+        numeral = next(filter(_is_id, tokens), None)
+        if symbols and numeral and numeral not in symbols.values():
+            raise InputError("word ids and spelled-out words are mixed")
         return tokens
     ids = [int(token or 0) for token in tokens]
     if symbols is None and any(ids):

@@ -17,7 +17,7 @@ class _Item(Output):
 
 class _Alternative(Output):
     transcript: str
-    items: list[_Item] = []
+    items: tuple[_Item, ...] = ()
 
 
 class _Segment(Output):

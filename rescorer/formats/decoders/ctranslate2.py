@@ -10,10 +10,10 @@ from rescorer.records import Name, Record
 
 
 class _Result(Output):
-    sequences: list[list[str] | str] = []
-    sequences_ids: list[list[int]] = []
+    sequences: tuple[list[str] | str, ...] = ()
+    sequences_ids: tuple[list[int], ...] = ()
     scores: list[float] | None = None
-    text: list[str] = []
+    text: tuple[str, ...] = ()
     length_penalty: LengthPenalty = 1.0
     id: Name | None = None
 

@@ -34,11 +34,11 @@ class _Word(Output):
 
 class _Alternative(Output):
     transcript: str = ""
-    words: list[_Word] = []
+    words: tuple[_Word, ...] = ()
 
 
 class _Result(Output):
-    alternatives: list[_Alternative] = []
+    alternatives: tuple[_Alternative, ...] = ()
     channel_tag: Name | None = None
     is_final: bool | None = None
     stability: float = 0  # set on a stream's interim results only

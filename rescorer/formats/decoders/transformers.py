@@ -16,11 +16,11 @@ _WHISPER_SPECIAL_IDS = range(50256, 51866)
 
 
 class _Beams(Output):
-    sequences: list[list[int] | str] = []
-    text: list[str] = []
-    texts: list[str] = []
+    sequences: tuple[list[int] | str, ...] = ()
+    text: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
     sequences_scores: list[float] | None = None
-    beam_indices: list[list[int]] = []
+    beam_indices: tuple[list[int], ...] = ()
     length_penalty: LengthPenalty = 1.0
     num_return_sequences: Annotated[int, Meta(ge=1)] | None = None
     id: Name | None = None

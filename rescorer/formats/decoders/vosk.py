@@ -25,7 +25,7 @@ class _Word(Output):
 class _Alternative(Output):
     text: str | None = None
     confidence: float | None = None  # despite its name, the path's total log score
-    result: list[_Word] = []
+    result: tuple[_Word, ...] = ()
 
 
 class _Result(_Alternative):

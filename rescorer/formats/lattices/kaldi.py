@@ -65,6 +65,8 @@ def parse(text: bytes, symbols: Mapping[int, str] | None, frame_shift: float | N
     graph = connect(final + 1, source, target, [acoustic, lm], (int(source[0]), final))
 
     spellings, label = spell_words(text, words[graph.links])
+    if "<eps>" not in spellings:  # 0 is no word even among words that are spelled out
+        spellings = ["" if spelling == "0" else spelling for spelling in spellings]
     labels = words_of(spellings, symbols)
     times = np.full((len(label), 2), np.nan, np.float32)
     if frames.any():
@@ -131,6 +133,9 @@ def _scan(
 
 @inner
 def _is_weight(text: bytes, at: int) -> bool:
+    """Whether a fourth column is meant as a weight, rather than as the word of a plain arc."""
+    if read_index(text, at)[0] == NO_NUMBER and np.isfinite(read_number(text, at)[0]):
+        return True
     while byte_at(text, at) > SPACE and byte_at(text, at) != _COMMA:
         at += 1
     return byte_at(text, at) == _COMMA

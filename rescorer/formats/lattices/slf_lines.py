@@ -66,25 +66,20 @@ class Lines(NamedTuple):
 def read_lines(text: bytes, begin: int) -> Lines:
     """Read from `begin` to the end of `text`, which is a newline."""
     room = min(limits.LINKS.most, count_lines(text))
-    lines = Lines(
-        *(np.empty(room, kind) for kind in (np.int32, np.int32, float) + (np.int32,) * 3),
-        scores=np.empty((5, room)),
-        given=np.zeros(5, bool),
-        words=np.empty((2 * room + 1, 3), np.int64),
+    node, node_word, source, target, link_word = np.empty((5, room), np.int32)
+    node_time, scores, given = np.empty(room), np.empty((5, room)), np.zeros(5, bool)
+    words = np.empty((2 * room + 1, 3), np.int64)
+    words[NO_WORD] = 0
+    problem, position, nodes, links, word_count = _scan(
+        text, begin, node, node_word, node_time, source, target, link_word, scores, given, words
     )
-    lines.words[NO_WORD] = 0
-    problem, position, nodes, links, words = _scan(text, begin, *lines)
     if problem == _FULL:
         limits.LINKS.check(room + 1)
     if problem != _FINE:
         raise TextError(_CAUSES[problem], position)
-    return Lines(
-        *(column[:nodes] for column in lines[:3]),
-        *(column[:links] for column in lines[3:6]),
-        lines.scores[:, :links],
-        lines.given,
-        lines.words[:words],
-    )
+    node_columns = node[:nodes], node_word[:nodes], node_time[:nodes]
+    link_columns = source[:links], target[:links], link_word[:links], scores[:, :links]
+    return Lines(*node_columns, *link_columns, given, words[:word_count])
 
 
 @kernel

@@ -1,0 +1,255 @@
+import json
+
+import pytest
+
+from rescorer.errors import InputError
+from rescorer.formats import FORMATS, read_body, read_records
+from rescorer.formats.decoders import archives
+from rescorer.formats.lattices import read_lattice
+from tests.formats.paths import paths
+
+
+def read(format, *documents, **settings):
+    texts = [one if isinstance(one, str) else json.dumps(one, indent=1) for one in documents]
+    return list(read_body("\n".join(texts).encode(), format, **settings))
+
+
+def scored(record):
+    return [(one.text, one.score) for one in record.hypotheses]
+
+
+def timed(hypothesis):
+    return [(word.word, word.start, word.end) for word in hypothesis.words]
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+VOSK = {
+    "alternatives": [
+        {"text": " on", "confidence": 3001, "result": [{"word": "on", "start": 7.2, "end": 7.5}]},
+        {"text": "", "confidence": 3000},
+    ]
+}
+
+
+def test_vosk_confidence_is_a_score_and_partials_are_skipped():
+    silence = {"alternatives": [{"text": "", "confidence": 1.0}]}
+    heard, silent, single = read("vosk", {"partial": "o"}, VOSK, silence, {"text": "off"})
+    assert scored(heard) == [("on", 3001), ("", 3000)]
+    assert (timed(heard.hypotheses[0]), heard.offset) == ([("on", 7.2, 7.5)], 7.2)
+    assert (scored(silent), scored(single)) == ([("", None)], [("off", None)])
+
+
+def test_files_give_ids_and_conversations_and_requests_do_not(tmp_path):
+    line = json.dumps(VOSK) + "\n"
+    write(tmp_path, {"call-10.json": line, "call-2.json": line * 2, ".hidden": "?"})
+    first, second, third = read_records(tmp_path, "vosk")
+    assert [first.id, second.id, third.id] == ["call-2-1", "call-2-2", "call-10"]
+    assert first.conversation == second.conversation != third.conversation
+    assert second.read_from.endswith("call-2.json, line 2")
+    [posted] = read("vosk", VOSK)
+    assert (posted.id, posted.conversation) == (None, None)
+
+
+NBEST = {
+    "words": "a-b-10 2\na-b-2 1 3\na-b-1 1 2\nc-1\n",
+    "lm_cost": "a-b-1 1.5\na-b-2 2\na-b-10 3\nc-1 4\n",
+    "ac_cost": "a-b-1 100\na-b-2 200\na-b-10 300\nc-1 400\n",
+}
+
+
+def test_kaldi_nbest_as_a_directory_or_one_body(tmp_path):
+    write(tmp_path, {**NBEST, "ali": "a-b-1 5 5\n", "words.txt": "<eps> 0\nturn 1\non 2\noff 3\n"})
+    posted = read("kaldi-nbest", *NBEST.values(), symbols={1: "turn", 2: "on", 3: "off"})
+    for first, second in (read_records(tmp_path, "kaldi-nbest"), posted):
+        assert (first.id, first.scale, second.hypotheses[0].text) == ("a-b", 0.1, "")
+        assert [(one.text, one.acoustic, one.lm) for one in first.hypotheses] == [
+            ("turn on", -100, -1.5),
+            ("turn off", -200, -2),
+            ("on", -300, -3),
+        ]
+
+
+def test_espnet_ranks_are_numbers_and_may_lack_an_utterance(tmp_path):
+    ranks = {
+        1: ("u1 ON\nu2 \n", "u1 tensor(-1.5)\nu2 0.0\n"),
+        2: ("u1 OFF\n", "u1 tensor(-2.5, device='cuda:0')\n"),
+        10: ("u1 OF\n", "u1 -1.2e1\n"),
+    }
+    for rank, (text, score) in ranks.items():
+        write(tmp_path / f"output.1/{rank}best_recog", {"text": text, "score": score})
+    first, second = read_records(tmp_path, "espnet")
+    assert (first.id, scored(first)) == ("u1", [("ON", -1.5), ("OFF", -2.5), ("OF", -12)])
+    assert scored(second) == [("", 0)]
+    write(tmp_path, {"output.1/2best_recog/score": ""})
+    with pytest.raises(InputError, match="text, line 1: 'u1' has no line"):
+        list(read_records(tmp_path, "espnet"))
+
+
+def test_nemo_lists_by_stated_size_or_by_their_scores():
+    beams = "on\t-1\n\t-2\nnan\t-0.5\noff\t-3\n"
+    expected = [[("on", -1), ("", -2)], [("nan", -0.5), ("off", -3)]]
+    stated, guessed = read("nemo", beams, list_size=2), read("nemo", beams)
+    assert list(map(scored, stated)) == list(map(scored, guessed)) == expected
+    assert not stated[0].warnings
+    assert "lists of 2" in guessed[0].warnings[0]
+    with pytest.raises(InputError, match="whole lists of 3"):
+        read("nemo", beams, list_size=3)
+
+
+def test_ctranslate2_scores_become_sums_over_tokens():
+    sequences = [["ĠCaf", "Ã©", "."], ["ĠCoffee", "<|0.52|>"]]
+    result = {"sequences": sequences, "sequences_ids": [[1, 2, 3], [4, 5]], "scores": [-0.5, -1]}
+    [record] = read("ctranslate2", [result])
+    assert scored(record) == [("Café.", -1.5), ("Coffee", -2)]
+    [record] = read("ctranslate2", {**result, "length_penalty": 0})
+    assert scored(record) == [("Café.", -0.5), ("Coffee", -1)]
+
+
+def test_transformers_counts_neither_prompt_nor_padding():
+    prompt, end = [50258, 50259, 50359, 50363], 50257
+    beams = {
+        "sequences": [[*prompt, 11, 12, end], [*prompt, 13, end, end]],
+        "text": [" Turn on", " Turn<|endoftext|>"],
+        "sequences_scores": [-0.5, -1],
+    }
+    for extra in ({}, {"beam_indices": [[0, 0, 0], [0, 1, -1]]}):
+        assert scored(read("transformers", beams | extra)[0]) == [("Turn on", -1.5), ("Turn", -2)]
+    batch = {name: values * 2 for name, values in beams.items()}
+    assert [len(record.hypotheses) for record in read("transformers", batch)] == [2, 2]
+
+
+def test_without_token_ids_the_order_is_kept_and_the_guess_is_owned_up_to():
+    [record] = read("transformers", {"sequences": ["a b c d", "a"], "sequences_scores": [-1, -1.1]})
+    assert scored(record) == [("a b c d", -1), ("a", -1.1)]
+    assert record.scale > 1
+    assert "estimate" in record.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "beams",
+    [
+        [["on", None, [["on", [5, 10]]], -2.0, -3.5]],
+        [[["on", [["on", [5, 10]]], -2.0, -3.5]]],
+        [{"text": "on", "text_frames": [["on", [5, 10]]], "logit_score": -2, "lm_score": -3.5}],
+        {
+            "text": ["on"],
+            "logit_score": [-2],
+            "lm_score": [-3.5],
+            "word_offsets": [[{"word": "on", "start_offset": 5, "end_offset": 10}]],
+        },
+    ],
+)
+def test_pyctcdecode_lm_score_is_the_total(beams):
+    [best] = read("pyctcdecode", beams, frame_shift=0.02)[0].hypotheses
+    assert (best.score, best.acoustic, best.lm) == (-3.5, -2, -1.5)
+    assert timed(best) == [("on", 0.1, 0.2)]
+    assert read("pyctcdecode", beams)[0].hypotheses[0].words is None
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        {"startTime": "0s", "endTime": "1.300s"},
+        {"endOffset": "1.300s"},
+        {"start_time": {}, "end_time": {"seconds": "1", "nanos": 300_000_000}},
+    ],
+)
+def test_google_gives_ranks_and_times_for_the_first_only(times):
+    words = [{"word": "earlier", **times}, {"word": "on", **times}]
+    first = {"transcript": " on", "confidence": 0.9, "words": words}
+    results = [
+        {"alternatives": [{"transcript": "o"}], "stability": 0.01},
+        {"alternatives": [first, {"transcript": " off"}]},
+        {"alternatives": [{"words": words}]},
+    ]
+    [record] = read("google", {"results": results})
+    assert scored(record) == [("on", None), ("off", None)]
+    assert (timed(record.hypotheses[0]), record.hypotheses[1].words) == ([("on", 0, 1.3)], None)
+
+
+def test_aws_reads_segments_whose_numbers_are_strings():
+    items = [{"content": "On", "start_time": "1.5", "end_time": "2"}, {"content": "."}]
+    alternatives = [{"transcript": "On.", "items": items}, {"transcript": "Off."}]
+    segment = {"start_time": "1.5", "alternatives": alternatives}
+    [record] = read("aws", {"results": {"items": [], "segments": [segment]}})
+    assert (scored(record), record.offset) == ([("On.", None), ("Off.", None)], 1.5)
+    assert timed(record.hypotheses[0]) == [("On", 1.5, 2)]
+
+
+def test_azure_keeps_its_order_and_both_spellings():
+    words = [{"Word": "two", "Offset": "5000000", "Duration": 2500000}]
+    entries = [
+        {"Confidence": 0.90, "Lexical": "two", "Display": "2.", "Words": words},
+        {"Confidence": 0.92, "Lexical": "too", "Display": "too", "Words": None},
+    ]
+    heard, silent = read("azure", [{"NBest": entries}, {"RecognitionStatus": "NoMatch"}])
+    assert scored(heard) == [("two", None), ("too", None)]
+    assert (heard.hypotheses[0].display, timed(heard.hypotheses[0])) == ("2.", [("two", 0.5, 0.75)])
+    assert (scored(silent), "NoMatch" in silent.warnings[0]) == ([("", None)], True)
+
+
+def test_azure_batch_phrases_come_in_spoken_order():
+    phrases = [
+        {"offset": "PT9S", "offsetInTicks": 9e7, "speaker": 1, "nBest": [{"lexical": "bye"}]},
+        {"offset": "PT1S", "offsetInTicks": 1e7, "speaker": 2, "nBest": [{"lexical": "hi"}]},
+    ]
+    records = read("azure", {"recognizedPhrases": phrases})
+    assert [(one.offset, one.speaker) for one in records] == [(1, 2), (9, 1)]
+
+
+@pytest.mark.parametrize("block", [7, 1 << 20])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_archives_are_cut_into_lattices(monkeypatch, block, newline):
+    monkeypatch.setattr(archives, "_BLOCK_BYTES", block)
+    sphinx = "# Lattice generated by PocketSphinx\n#\nVERSION=1.0\nI=0 W=a\nI=1\nJ=0 S=0 E=1\n"
+    text = f"\ufeffU=data/u1.mfc\nJ=0 S=0 E=1 W=on\n# links\n\nJ=1 S=0 E=1 W=off\n{sphinx}"
+    first, second = read("slf", text.replace("\n", newline))
+    assert (first.id, second.read_from) == ("u1", "body, line 6")
+    assert [path[0] for path in paths(read_lattice(first.lattice))] == ["off", "on"]
+    assert read_lattice(second.lattice).scale == 1 / 9.5
+
+    text = "u1 \n0 1 1\n\n1 2 1\n2\n\n\nempty\n\n17\n0 1 1\n1\n\n"
+    records = read("kaldi", text.replace("\n", newline), symbols={1: "on"})
+    assert [record.id for record in records] == ["u1", "empty", "17"]
+    assert paths(read_lattice(records[0].lattice)) == [("on on", 0, 0)]
+    assert scored(records[1]) == [("", None)]
+
+
+@pytest.mark.parametrize(
+    ("format", "body", "message"),
+    [
+        ("vosk", '{"text": ""}\n{"results": []}', "line 2: not Vosk's"),
+        ("vosk", '{"alternatives": [{"text": "a", "confidence": 1e300}]}', "score"),
+        ("google", VOSK, "not Google's"),
+        ("aws", {"results": {"items": []}}, "ShowAlternatives"),
+        ("azure", {"RecognitionStatus": "Success", "DisplayText": "On."}, "detailed"),
+        ("transformers", {"sequences": [[1, 2]]}, "batch_decode"),
+        ("ctranslate2", {"sequences": [["a"]], "scores": [-1, -2]}, "differ in number"),
+        ("pyctcdecode", "3", "line 1: not pyctcdecode's"),
+        ("nemo", "on\t-1\noff -2", "line 2: expected a text, a tab"),
+        ("nemo", "a\t-1\nb\t-2\nc\t-1\nd\t-1\ne\t-3", "--list-size"),
+        ("kaldi-nbest", "u-1 on\nu-1 2.5", "needs words, a graph cost and an acoustic cost"),
+        ("kaldi", "u1 \0B\4", "binary"),
+        ("espnet", "u1 ON", "directory"),
+        ("sphinx", "", "choose from jsonl"),
+    ],
+)
+def test_bad_output(format, body, message):
+    with pytest.raises(InputError, match=message):
+        read(format, body)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_request_never_reads_a_file_that_shares_its_label(format, tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, {"body/one": "\0B", "body/1best_recog/text": "\0B"}))
+    if format == "espnet":
+        with pytest.raises(InputError, match="output is a directory"):
+            read(format, "")
+    else:
+        assert read(format, "") == []
