@@ -16,10 +16,12 @@ class LimitError(InputError):
 
 @contextmanager
 def located(place: object) -> Iterator[None]:
-    """Put `place` (a file, a line, a record) in front of any InputError raised inside."""
+    """Put `place` (a file, a line, a record) in front of any InputError raised inside, once."""
     try:
         yield
     except InputError as error:
+        if place is None or str(error).startswith(f"{place}:"):
+            raise
         raise type(error)(f"{place}: {error}") from None
 
 

@@ -7,6 +7,7 @@ import numpy as np
 # Every vocabulary gives these words the same ids.
 UNKNOWN, BEGIN, END = 0, 1, 2
 NO_PARENT = -1
+NO_TIMES = np.empty((0, 2), np.float32)  # in place of word times, when no word has any
 
 
 class Tokens(NamedTuple):

@@ -12,6 +12,9 @@ _SPACE, _NEWLINE = 32, 10
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
+# The keys of `</s>` and `<unk>`.
+END_KEY, UNKNOWN_KEY = 9045497937843079934, -3630411074653451479
+
 
 class Sentences(NamedTuple):
     """Sentence i is `keys[bounds[i]:bounds[i + 1]]`. There are no sentence-end marks."""

@@ -53,7 +53,9 @@ def _normalise_word(word: str) -> str:
     if _NOISE_WORD.fullmatch(word):
         return ""
     spaced = "".join(
-        letter if letter in "'._:&-\u200c\u200d" or unicodedata.category(letter)[0] in "LMN" else " "
+        letter
+        if letter in "'._:&-\u200c\u200d" or unicodedata.category(letter)[0] in "LMN"
+        else " "
         for letter in _VARIANT_SUFFIX.sub("", word)
     )
     return " ".join(

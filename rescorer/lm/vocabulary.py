@@ -1,0 +1,76 @@
+"""A model's words, and the table from their keys to their ids."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rescorer.compiled import inner, kernel
+from rescorer.features.keys import keys_of
+from rescorer.features.text import UNKNOWN_WORD, normalise
+from rescorer.hashing import get, index_keys
+from rescorer.tokens import UNKNOWN
+
+SPECIAL_WORDS = (UNKNOWN_WORD, "<s>", "</s>")  # in the order of their ids
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    spellings: np.ndarray  # UTF-8 of the words, one to a line, in id order
+    table: np.ndarray  # from key to id
+    size: int
+
+    @classmethod
+    def of(cls, words: Sequence[str], logprobs: np.ndarray | None = None) -> "Vocabulary":
+        """`words` are distinct and begin with `SPECIAL_WORDS`.
+
+        A word that is not in normal form, such as `LIGHTS`, also answers to that form. Where
+        several would, the word spelled that way has it, else the likeliest.
+        """
+        by_claim = range(len(words)) if logprobs is None else np.argsort(-logprobs).tolist()
+        aliases = [
+            (normal, index)
+            for index in by_claim
+            if (normal := normalise(words[index])) and normal != words[index] and " " not in normal
+        ]
+        keys = keys_of([*words, *(alias for alias, _ in aliases)])
+        ids = np.array([*range(len(words)), *(index for _, index in aliases)])
+        spellings = np.frombuffer(bytearray("\n".join(words).encode()), np.uint8)
+        return cls(spellings, index_keys(keys, ids), len(words))
+
+    def extended(self, words: Iterable[str]) -> "Vocabulary":
+        """This vocabulary, ids unchanged, followed by those of `words` that it lacks."""
+        offered = [word for word in words if word != UNKNOWN_WORD]
+        unknown = self.ids(keys_of(offered)) == UNKNOWN
+        added = [word for word, is_new in zip(offered, unknown, strict=True) if is_new]
+        held = self.table[self.table[:, 1] >= 0]
+        size = self.size + len(added)
+        keys = np.concatenate([held[:, 0], keys_of(added)])
+        ids = np.concatenate([held[:, 1], np.arange(self.size, size)])
+        spellings = bytearray("\n".join([*self.words, *added]).encode())
+        return Vocabulary(np.frombuffer(spellings, np.uint8), index_keys(keys, ids), size)
+
+    def __len__(self) -> int:
+        return self.size
+
+    @cached_property
+    def words(self) -> list[str]:
+        return self.spellings.tobytes().decode().split("\n")
+
+    def ids(self, keys: np.ndarray) -> np.ndarray:
+        """The int32 id of each key; `UNKNOWN` for a word outside the vocabulary."""
+        return word_ids(self.table, np.ascontiguousarray(keys))
+
+
+@inner
+def word_id(table: np.ndarray, key: int) -> int:
+    return max(get(table, key), UNKNOWN)
+
+
+@kernel
+def word_ids(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    ids = np.empty(len(keys), np.int32)
+    for index in range(len(keys)):
+        ids[index] = word_id(table, keys[index])
+    return ids
