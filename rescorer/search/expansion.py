@@ -1,0 +1,180 @@
+"""Expanding a lattice by language model state: token passing, with recombination and a cap."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer import limits
+from rescorer.compiled import inner, kernel
+from rescorer.features.keys import combine
+from rescorer.hashing import ABSENT, set_default
+from rescorer.lm.ngram import Tables, advance, start_state
+from rescorer.search.graph import group_by
+from rescorer.tokens import END
+
+EMPTY = -1  # the word id of a link without a word
+
+ARC = np.dtype(
+    [("source", "i4"), ("target", "i4"), ("link", "i4"), ("history", "i4"), ("logprob", "f4")]
+    + [("old_logprob", "f4")],
+    align=True,
+)
+# `link` is that of the last word on the best path here, and `before` the state that it left.
+_STATE = np.dtype(
+    [("score", "f8"), ("history", "i4"), ("old_history", "i4"), ("link", "i4"), ("before", "i4")],
+    align=True,
+)
+
+
+class Links(NamedTuple):
+    """A lattice as the search sees it. Its last link is `</s>`."""
+
+    source: np.ndarray
+    target: np.ndarray
+    score: np.ndarray  # all that does not depend on the history, weighted
+    word: np.ndarray  # int32 id, or EMPTY
+    old_word: np.ndarray  # the same in the first pass's LM
+    identity: np.ndarray  # int64: the word's key, with its times if the model reads them
+
+
+class Scoring(NamedTuple):
+    tables: Tables
+    weight: float
+    old_tables: Tables
+    old_weight: float  # 0 leaves the first pass's LM out
+    span: int  # paths merge only if this many last words are the same, besides the n-gram states
+
+
+def expand(links: Links, scoring: Scoring, cap: int) -> tuple[int, np.ndarray]:
+    """The number of states, and the ARCs between them. At most `cap` states stay at each node."""
+    first, incoming = group_by(int(links.target[-1]) + 1, links.target)
+    state_count, arcs = _expand(links, first, incoming, scoring, cap, limits.SEARCH_ARCS.most)
+    if state_count < 0:
+        limits.SEARCH_ARCS.check(-state_count)
+    return state_count, arcs
+
+
+@kernel
+def _expand(
+    links: Links, first: np.ndarray, incoming: np.ndarray, scoring: Scoring, cap: int, most: int
+) -> tuple[int, np.ndarray]:
+    """Minus the number of arcs comes back in place of the states', if that passes `most`."""
+    node_count = len(first) - 1
+    states, arcs = np.empty(node_count + 64, _STATE), np.empty(len(incoming) + 64, ARC)
+    states[0].score, states[0].link, states[0].before = 0.0, -1, -1
+    states[0].history = start_state(scoring.tables)
+    states[0].old_history = start_state(scoring.old_tables)
+    first_state = np.ones(node_count + 1, np.int32)
+    first_state[0] = arc_count = 0
+    merged = np.empty((0, 2), np.int64)
+    for node in range(1, node_count):
+        begin, arriving = first_state[node], 0
+        into = incoming[first[node] : first[node + 1]]
+        for link in into:
+            arriving += first_state[links.source[link] + 1] - first_state[links.source[link]]
+        if arc_count + arriving > most:
+            return -(arc_count + arriving), arcs[:0]
+        if begin + arriving > len(states):
+            states = _grown(states, begin, begin + arriving)
+        if arc_count + arriving > len(arcs):
+            arcs = _grown(arcs, arc_count, arc_count + arriving)
+        slots = 2 * arriving + 1 if cap > 1 else 1
+        if slots > len(merged):
+            merged = np.empty((2 * slots, 2), np.int64)
+        new_arcs = arcs[arc_count : arc_count + arriving]
+        end = _arrive(links, into, scoring, first_state, states, begin, new_arcs, merged[:slots])
+        if end - begin > cap:
+            arriving, end = _keep_best(states, begin, end, new_arcs, cap), begin + cap
+        arc_count += arriving
+        first_state[node + 1] = end
+    return int(first_state[-1]), arcs[:arc_count]
+
+
+@inner
+def _arrive(
+    links: Links,
+    into: np.ndarray,
+    scoring: Scoring,
+    first_state: np.ndarray,
+    states: np.ndarray,
+    begin: int,
+    arcs: np.ndarray,
+    merged: np.ndarray,
+) -> int:
+    """Pass every state over the links into one node. Returns the end of the node's states.
+
+    With a single slot in `merged`, all paths merge.
+    """
+    merged[:, 1] = ABSENT
+    end, count = begin, 0
+    for link in into:
+        word = links.word[link]
+        for source in range(first_state[links.source[link]], first_state[links.source[link] + 1]):
+            state = states[source]
+            logprob = old_logprob = 0.0
+            history, old_history = state.history, state.old_history
+            last, before = state.link, state.before
+            if word != EMPTY:
+                logprob, history = advance(scoring.tables, history, word)
+                if scoring.old_weight != 0:
+                    old_word = links.old_word[link]
+                    old_logprob, old_history = advance(scoring.old_tables, old_history, old_word)
+                last, before = link, source
+            score = state.score + links.score[link]
+            score += scoring.weight * logprob + scoring.old_weight * old_logprob
+            target = begin
+            if len(merged) > 1 and word != END:
+                key = _recent_words(links, states, last, before, scoring.span)
+                target = set_default(merged, combine(combine(key, history), old_history), end)
+            if target == end or score > states[target].score:
+                end += target == end
+                winner = states[target]
+                winner.score, winner.history, winner.old_history = score, history, old_history
+                winner.link, winner.before = last, before
+            arc = arcs[count]
+            arc.source, arc.target, arc.link, arc.history = source, target, link, state.history
+            arc.logprob, arc.old_logprob = logprob, old_logprob
+            count += 1
+    return end
+
+
+@inner
+def _recent_words(links: Links, states: np.ndarray, link: int, before: int, span: int) -> int:
+    key = 0
+    for _ in range(span):
+        if link < 0:
+            break
+        key = combine(key, links.identity[link])
+        link, before = states[before].link, states[before].before
+    return key
+
+
+@kernel
+def _keep_best(states: np.ndarray, begin: int, end: int, arcs: np.ndarray, cap: int) -> int:
+    """Move a node's `cap` best states, and the arcs into them, to the front. Counts those arcs."""
+    scores = np.empty(end - begin)
+    for index in range(end - begin):
+        scores[index] = -states[begin + index].score
+    moved_to = np.full(end - begin, -1)
+    moved_to[np.argsort(scores, kind="mergesort")[:cap]] = 0
+    kept = begin
+    for index in range(end - begin):
+        if moved_to[index] == 0:
+            states[kept], moved_to[index] = states[begin + index], kept
+            kept += 1
+    count = 0
+    for index in range(len(arcs)):
+        target = moved_to[arcs[index].target - begin]
+        if target >= 0:
+            arcs[count] = arcs[index]
+            arcs[count].target = target
+            count += 1
+    return count
+
+
+@kernel
+def _grown(rows: np.ndarray, used: int, needed: int) -> np.ndarray:
+    larger = np.empty(needed + needed // 2, rows.dtype)
+    for index in range(used):
+        larger[index] = rows[index]
+    return larger

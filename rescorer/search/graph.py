@@ -1,0 +1,104 @@
+"""Best paths and posteriors in a scored acyclic graph.
+
+Nodes are numbered in topological order from 0 to the one final node, and arcs are sorted by
+source or by target. Both a lattice and its expansion by LM state are such graphs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer.compiled import inner, kernel
+
+_ROUNDING = 1e-9
+
+
+class Graph(NamedTuple):
+    node_count: int
+    source: np.ndarray  # int32
+    target: np.ndarray  # int32
+    score: np.ndarray  # float64, higher is better
+
+
+def within_beam(graph: Graph, beam: float, least: int) -> np.ndarray:
+    """The arcs on paths within `beam` of the best, widened if need be to `least` arcs."""
+    forward, backward = sweep(*graph, False)
+    through = forward[graph.source] + graph.score + backward[graph.target]
+    floor, least = forward[-1] - beam, min(least, len(through))
+    if np.count_nonzero(through >= floor) < least:
+        floor = np.partition(through, -least)[-least]
+    return np.flatnonzero((through >= floor - _ROUNDING * (1 + abs(floor))) & (through > -np.inf))
+
+
+def posteriors(graph: Graph, scale: float) -> np.ndarray:
+    """The share of all paths' weight, exp(scale * score), that passes through each arc."""
+    score = scale * graph.score
+    forward, backward = sweep(graph.node_count, graph.source, graph.target, score, True)
+    return np.exp(forward[graph.source] + score + backward[graph.target] - forward[-1])
+
+
+def best_path(graph: Graph) -> np.ndarray:
+    """Its arcs, in order. Among equals, the earliest arc into each node."""
+    return _best_path(*graph)
+
+
+@inner
+def _join(first: float, second: float, add: bool) -> float:
+    high, low = max(first, second), min(first, second)
+    return high + np.log1p(np.exp(low - high)) if add and low > high - 30 else high
+
+
+@kernel
+def sweep(
+    node_count: int, source: np.ndarray, target: np.ndarray, score: np.ndarray, add: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The best score (or, with `add`, the log sum) up to each node, and on from it."""
+    forward, backward = np.full(node_count, -np.inf), np.full(node_count, -np.inf)
+    forward[0] = backward[-1] = 0.0
+    for arc in range(len(score)):
+        forward[target[arc]] = _join(forward[target[arc]], forward[source[arc]] + score[arc], add)
+    for arc in range(len(score) - 1, -1, -1):
+        backward[source[arc]] = _join(
+            backward[source[arc]], backward[target[arc]] + score[arc], add
+        )
+    return forward, backward
+
+
+@kernel
+def best_arcs_in(
+    node_count: int, source: np.ndarray, target: np.ndarray, score: np.ndarray
+) -> np.ndarray:
+    """The last arc of the best path to each node; -1 where there is none."""
+    best, arc_in = np.full(node_count, -np.inf), np.full(node_count, -1, np.int32)
+    best[0] = 0.0
+    for arc in range(len(score)):
+        if best[source[arc]] + score[arc] > best[target[arc]]:
+            best[target[arc]], arc_in[target[arc]] = best[source[arc]] + score[arc], arc
+    return arc_in
+
+
+@kernel
+def _best_path(
+    node_count: int, source: np.ndarray, target: np.ndarray, score: np.ndarray
+) -> np.ndarray:
+    arc_in = best_arcs_in(node_count, source, target, score)
+    path, begin, node = np.empty(node_count, np.int64), node_count, node_count - 1
+    while arc_in[node] >= 0:
+        begin -= 1
+        path[begin], node = arc_in[node], source[arc_in[node]]
+    return path[begin:]
+
+
+@kernel
+def group_by(node_count: int, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The arcs whose entry in `nodes` is n are `arcs[first[n]:first[n + 1]]`, in order."""
+    first = np.zeros(node_count + 2, np.int32)
+    for node in nodes:
+        first[node + 2] += 1
+    for node in range(2, len(first)):
+        first[node] += first[node - 1]
+    arcs = np.empty(len(nodes), np.int32)
+    for arc, node in enumerate(nodes):
+        arcs[first[node + 1]] = arc
+        first[node + 1] += 1
+    return first[:-1], arcs

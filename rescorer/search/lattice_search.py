@@ -1,0 +1,155 @@
+"""Scoring a lattice with the language model.
+
+1. A pass with one state a node estimates each link's worth, and the beam drops the hopeless.
+2. The rest is expanded by LM state, which scores every path exactly under the n-gram.
+3. The context parts rescore the best arcs of that expansion, as tokens.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from rescorer.compiled import kernel
+from rescorer.features.keys import END_KEY, combine, encode
+from rescorer.lattice import Lattice
+from rescorer.lm.combined import LanguageModel
+from rescorer.lm.ngram import Ngram
+from rescorer.lm.part import Moment
+from rescorer.search.distinct_paths import NO_WORD
+from rescorer.search.expansion import EMPTY, Links, Scoring, expand
+from rescorer.search.graph import Graph, best_arcs_in, best_path, within_beam
+from rescorer.search.searched import Searched
+from rescorer.tokens import END, NO_PARENT, UNKNOWN, Tokens
+
+DEFAULT_BEAM = 12.0  # in units of the final score, or of `lm` where that weighs more than 1
+
+_LEAST_LINKS = 1_000  # the beam never leaves fewer, so small lattices are searched whole
+_ARC_BUDGET = 2_000_000  # sets the cap on states at a node, between the two below
+_LEAST_CAP, _MOST_CAP = 4, 64
+_NO_CAP = 2**31 - 1
+_LEAST_ARCS, _ARCS_A_STEP = 3_000, 40  # kept for step 3: more for long paths, or many
+
+
+def search(
+    lattice: Lattice,
+    lm: LanguageModel,
+    old_lm: Ngram | None,
+    weights: Mapping[str, float],
+    word_bonus: Callable[[np.ndarray], np.ndarray] | None,
+    moment: Moment,
+    paths: int,
+) -> Searched:
+    """`paths` is how many texts will be asked for. A `beam` of 0 on the record prunes nothing."""
+    beam = DEFAULT_BEAM if moment.record.beam is None else moment.record.beam
+    lattice, label_keys = _with_sentence_end(lattice)
+    keys = label_keys[lattice.label]
+    links = _links(lattice, label_keys, lm.ngram, old_lm or lm.ngram, weights, word_bonus)
+    links = links._replace(identity=_with_times(keys, lattice.times) if lm.timed else keys)
+    old_weight = float(weights["old_lm"]) if old_lm else 0.0
+    old_tables, span = (old_lm or lm.ngram).tables, max(lm.span, int(lm.timed))
+    scoring = Scoring(lm.ngram.tables, float(weights["lm"]), old_tables, old_weight, span)
+
+    kept = np.arange(len(keys))
+    if beam and len(kept) > _LEAST_LINKS:
+        graph, arcs = _expanded(links, scoring, 1)
+        width = beam * max(scoring.weight, 1)
+        kept = np.sort(arcs["link"][within_beam(graph, width, _LEAST_LINKS)])
+        links = Links(*(column[kept] for column in links))
+    cap = min(max(_ARC_BUDGET // len(kept), _LEAST_CAP), _MOST_CAP) if beam else _NO_CAP
+    graph, arcs = _expanded(links, scoring, cap)
+    if beam and len(arcs) > _LEAST_ARCS:
+        wanted = max(_LEAST_ARCS, _ARCS_A_STEP * (len(best_path(graph)) + paths))
+        best = within_beam(graph, 0, wanted)
+        graph, arcs = Graph(graph.node_count, *(column[best] for column in graph[1:])), arcs[best]
+
+    link = kept[arcs["link"]]
+    if lm.parts:
+        word = links.word[arcs["link"]]
+        spoken = np.flatnonzero(word != EMPTY)
+        tokens = Tokens(
+            keys[link[spoken]],
+            word[spoken],
+            _parents(graph.source, best_arcs_in(*graph), word),
+            arcs["history"][spoken],
+            arcs["logprob"][spoken].astype(float),
+            lattice.times[link[spoken]],
+        )
+        gain = lm.logprobs(tokens, lm.predict(tokens, moment)) - tokens.logprob
+        graph.score[spoken] += scoring.weight * gain
+    return Searched(lattice, keys, graph, link)
+
+
+def _with_sentence_end(lattice: Lattice) -> tuple[Lattice, np.ndarray]:
+    """The lattice with a last link for `</s>`, and the key of each of its labels."""
+    keys, bounds = encode(lattice.labels)
+    # A sum is NO_WORD for a label without words, and an unknown word for one with several.
+    label_keys = np.append(np.diff(np.append(0, keys.cumsum())[bounds]), END_KEY)
+    final = np.int32(lattice.node_count - 1)
+    extended = replace(
+        lattice,
+        node_count=lattice.node_count + 1,
+        source=np.append(lattice.source, final),
+        target=np.append(lattice.target, final + 1),
+        label=np.append(lattice.label, np.int32(len(lattice.labels))),
+        labels=[*lattice.labels, ""],
+        acoustic=np.append(lattice.acoustic, 0.0),
+        lm=None if lattice.lm is None else np.append(lattice.lm, 0.0),
+        times=np.vstack([lattice.times, np.full((1, 2), np.nan, np.float32)]),
+    )
+    return extended, label_keys
+
+
+def _links(
+    lattice: Lattice,
+    label_keys: np.ndarray,
+    ngram: Ngram,
+    old_lm: Ngram,
+    weights: Mapping[str, float],
+    word_bonus: Callable[[np.ndarray], np.ndarray] | None,
+) -> Links:
+    word, old_word = (
+        np.where(label_keys == NO_WORD, np.int32(EMPTY), model.vocabulary.ids(label_keys))
+        for model in (ngram, old_lm)
+    )
+    per_label = weights["words"] * ((word != EMPTY) & (word != END))
+    per_label = per_label + weights["oov"] * (word == UNKNOWN)
+    if word_bonus:
+        bonus = word_bonus(label_keys)
+        excused = (bonus > 0) & (word == UNKNOWN)
+        per_label += weights["phrases"] * bonus - weights["oov"] * excused
+    label = lattice.label
+    score = weights["first_pass"] * lattice.scale * lattice.acoustic + per_label[label]
+    if lattice.lm is not None:
+        score += weights["first_pass_lm"] * lattice.lm
+    return Links(lattice.source, lattice.target, score, word[label], old_word[label], label_keys)
+
+
+def _expanded(links: Links, scoring: Scoring, cap: int) -> tuple[Graph, np.ndarray]:
+    state_count, arcs = expand(links, scoring, cap)
+    score = links.score[arcs["link"]] + np.float64(scoring.weight) * arcs["logprob"]
+    if scoring.old_weight:
+        score += np.float64(scoring.old_weight) * arcs["old_logprob"]
+    return Graph(state_count, arcs["source"].copy(), arcs["target"].copy(), score), arcs
+
+
+@kernel
+def _with_times(keys: np.ndarray, times: np.ndarray) -> np.ndarray:
+    clock, timed = times.view(np.int32), np.empty_like(keys)
+    for link in range(len(keys)):
+        timed[link] = combine(combine(keys[link], clock[link, 0]), clock[link, 1])
+    return timed
+
+
+@kernel
+def _parents(source: np.ndarray, arc_in: np.ndarray, word: np.ndarray) -> np.ndarray:
+    """For each arc with a word: which of those arcs holds the word before, on its best path."""
+    last_token = np.empty(len(word), np.int32)  # at or before each arc
+    parent, count = np.empty(len(word), np.int32), 0
+    for arc in range(len(word)):
+        before = arc_in[source[arc]]
+        last_token[arc] = last_token[before] if before >= 0 else NO_PARENT
+        if word[arc] != EMPTY:
+            parent[count], last_token[arc] = last_token[arc], count
+            count += 1
+    return parent[:count]
