@@ -35,11 +35,13 @@ class Mixture(NamedTuple):
     """
 
     name: str
-    probability: np.ndarray  # float64, of each token
+    probability: np.ndarray  # float64, of each token; NaN where its history gives it no say
     # float64 [tokens, f]: what hints at this distribution's worth, never depending on the
     # token's own word. The mixing weight is fitted on these and on the n-gram's own certainty;
     # None asks for a constant weight.
     evidence: np.ndarray | None = None
+    # For a distribution that tells unknown words apart: the keys of the words it may predict.
+    keys: np.ndarray | None = None
 
 
 class WordScaling(NamedTuple):
@@ -80,6 +82,9 @@ class Part(ABC):
 
     name: ClassVar[str]  # its key in the registry, in `carried`, in `notes` and in `explain`
     timed: ClassVar[bool] = False  # whether it reads `Tokens.times`
+    essential: ClassVar[bool] = False  # a language model the user gave, not a context to drop
+    # For a part that needs no training: its gates where dev says nothing (see combined.py).
+    default_gates: ClassVar[dict[str, list[float]]] = {}
 
     # Non-negative numbers, such as exponents, that training refits on dev with all parts present.
     strengths: tuple[float, ...] = ()

@@ -1,0 +1,176 @@
+"""The n-gram and the context parts as one normalised distribution.
+
+First the parts that scale act on the n-gram. Then the parts that are distributions are mixed in,
+word by word, each with a weight of exp(gate . features) against the n-gram's 1.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from rescorer.compiled import kernel
+from rescorer.hashing import new_table, set_default
+from rescorer.lm.ngram import Ngram
+from rescorer.lm.part import GroupScaling, Mixture, Moment, Part, Prediction, WordScaling
+from rescorer.lm.scaling import Scaler
+from rescorer.lm.vocabulary import word_id
+from rescorer.tokens import NO_PARENT, UNKNOWN, Tokens
+
+CERTAINTY_FEATURES = 6
+_NO_EVIDENCE = np.zeros((0, 0))
+_LEAST_PROBABILITY = 1e-300
+
+Predictions = dict[str, Prediction]  # by part name
+
+
+@dataclass(frozen=True)
+class LanguageModel:
+    ngram: Ngram
+    parts: tuple[Part, ...] = ()
+    # By mixture name: a bias, then weights on its evidence, then on the n-gram's certainty.
+    # A shorter list leaves the later features out, and a mixture with no gate is not used.
+    gates: Mapping[str, Sequence[float]] = field(default_factory=dict)
+
+    @cached_property
+    def timed(self) -> bool:
+        return any(part.timed for part in self.parts)
+
+    @cached_property
+    def span(self) -> int:
+        return max((part.span for part in self.parts), default=0)
+
+    def predict(self, tokens: Tokens, moment: Moment) -> Predictions:
+        return {
+            part.name: prediction
+            for part in self.parts
+            if (prediction := part.predict(tokens, moment)) is not None
+        }
+
+    def logprobs(self, tokens: Tokens, predictions: Predictions) -> np.ndarray:
+        """The natural-log probability of each token."""
+        if not predictions:
+            return tokens.logprob
+        mixtures = [mixture for mixture in mixtures_of(predictions) if mixture.name in self.gates]
+        total = self.scaled(tokens, predictions)
+        weight = np.ones(len(total))
+        share = self._unknown_share(tokens, mixtures)
+        if share < 1:
+            total[tokens.word == UNKNOWN] *= share
+        if mixtures:
+            certainty = self.certainty(tokens)
+        for name, probability, evidence, keys in mixtures:
+            if share < 1 and keys is None:
+                probability = np.where(tokens.word == UNKNOWN, share, 1) * probability
+            evidence = _NO_EVIDENCE if evidence is None else evidence
+            _mix_in(total, weight, probability, self._gate_arrays[name], evidence, certainty)
+        return _log_ratio(total, weight)
+
+    def scaled(self, tokens: Tokens, predictions: Predictions) -> np.ndarray:
+        """The probability of each token before any mixing."""
+        effects = [effect for prediction in predictions.values() for effect in prediction.effects]
+        by_word = [effect for effect in effects if isinstance(effect, WordScaling)]
+        by_group = next((effect for effect in effects if isinstance(effect, GroupScaling)), None)
+        if not by_word and by_group is None:
+            return np.exp(tokens.logprob)
+        return self._scaler.probabilities(tokens, by_word, by_group)
+
+    def certainty(self, tokens: Tokens) -> np.ndarray:
+        """How much the n-gram knows after each token's history: [tokens, CERTAINTY_FEATURES]."""
+        ngram = self.ngram
+        return _certainty(
+            ngram.states, ngram.state_length, ngram.successors.first, tokens.history, tokens.parent
+        )
+
+    def contributions(self, tokens: Tokens, predictions: Predictions) -> dict[str, np.ndarray]:
+        """What each part adds to each token's log probability, when they join in turn."""
+        added, joined, before = {}, {}, tokens.logprob
+        for name, prediction in predictions.items():
+            joined[name] = prediction
+            after = self.logprobs(tokens, joined)
+            added[name], before = after - before, after
+        return added
+
+    def _unknown_share(self, tokens: Tokens, mixtures: Sequence[Mixture]) -> float:
+        """The unknown word's probability is split evenly between it and each learned word."""
+        learnable = [mixture.keys for mixture in mixtures if mixture.keys is not None]
+        if not learnable or tokens.word.min() != UNKNOWN:
+            return 1.0
+        return 1 / (1 + _count_unknown(self.ngram.vocabulary.table, np.concatenate(learnable)))
+
+    @cached_property
+    def _scaler(self) -> Scaler:
+        return Scaler(self.ngram)
+
+    @cached_property
+    def _gate_arrays(self) -> dict[str, np.ndarray]:
+        return {name: np.array(gate, float) for name, gate in self.gates.items()}
+
+
+def mixtures_of(predictions: Predictions) -> list[Mixture]:
+    return [
+        effect
+        for prediction in predictions.values()
+        for effect in prediction.effects
+        if isinstance(effect, Mixture)
+    ]
+
+
+@kernel
+def _certainty(
+    states: np.ndarray,
+    state_length: np.ndarray,
+    first: np.ndarray,
+    history: np.ndarray,
+    parent: np.ndarray,
+) -> np.ndarray:
+    features = np.empty((len(history), CERTAINTY_FEATURES))
+    for token, state in enumerate(history):
+        last_word = state
+        while state_length[last_word] > 1:
+            last_word = states[last_word].shorter
+        features[token, 0] = parent[token] == NO_PARENT
+        features[token, 1] = state_length[state] > 1
+        for column, known in ((2, state), (4, last_word)):
+            features[token, column] = max(states[known].backoff, -5)
+            features[token, column + 1] = np.log(np.float32(1 + first[known + 1] - first[known]))
+    return features
+
+
+@kernel
+def _mix_in(
+    total: np.ndarray,
+    weight: np.ndarray,
+    probability: np.ndarray,
+    gate: np.ndarray,
+    evidence: np.ndarray,
+    certainty: np.ndarray,
+) -> None:
+    own = evidence.shape[1]
+    for token in range(len(total)):
+        if np.isnan(probability[token]):
+            continue
+        logit = gate[0]
+        for feature in range(min(len(gate) - 1, own + CERTAINTY_FEATURES)):
+            value = evidence[token, feature] if feature < own else certainty[token, feature - own]
+            logit += gate[feature + 1] * value
+        share = np.exp(min(logit, 50.0))
+        total[token] += share * probability[token]
+        weight[token] += share
+
+
+@kernel
+def _log_ratio(total: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    for token in range(len(total)):
+        total[token] = np.log(max(total[token] / weight[token], _LEAST_PROBABILITY))
+    return total
+
+
+@kernel
+def _count_unknown(vocabulary: np.ndarray, keys: np.ndarray) -> int:
+    seen, count = new_table(len(keys)), 0
+    for key in keys:
+        if word_id(vocabulary, key) == UNKNOWN and set_default(seen, key, count) == count:
+            count += 1
+    return count
