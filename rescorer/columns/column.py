@@ -36,9 +36,9 @@ class Column(ABC):
     ) -> np.ndarray:
         """One value per candidate. `weights` is None while tuning, when nothing may be skipped."""
 
-    def propose(self, hypotheses: Sequence[Hypothesis], moment: Moment) -> list[Hypothesis]:
-        """New hypotheses to rank beside the decoder's, which come best first. Each carries the
-        first-pass scores of the hypothesis that it was made from."""
+    def propose(self, candidates: Candidates, moment: Moment) -> list[tuple[str, int]]:
+        """New texts to rank beside the decoder's, each with the candidate that it was made from,
+        whose first-pass scores it takes. Only those columns are filled in yet."""
         return []
 
     @property

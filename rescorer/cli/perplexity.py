@@ -1,0 +1,28 @@
+import argparse
+import json
+
+from rescorer.cli.options import add_model_options, load_model
+from rescorer.cli.parallel import add_parallel_options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("corpus", metavar="CORPUS", help="records, plain text, CSV, TSV or CTM")
+    add_model_options(parser, first_pass_lm=False)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_parallel_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from rescorer.evaluation.perplexity import perplexity
+    from rescorer.formats import read_corpus
+
+    found = perplexity(load_model(args), read_corpus(args.corpus), args.jobs, args.cluster)
+    if args.json:
+        print(
+            json.dumps({"perplexity": found.perplexity, "tokens": found.tokens, "oov": found.oov})
+        )
+    else:
+        print(
+            f"Perplexity {found.perplexity:.2f} over {found.tokens:,} tokens, "
+            f"leaving out {found.oov:,} unknown words"
+        )

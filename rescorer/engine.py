@@ -1,0 +1,269 @@
+"""`Rescorer`: a language model, score columns and their weights, as one immutable object."""
+
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rescorer import limits, storage
+from rescorer.columns.column import Candidates, Column
+from rescorer.errors import InputError, located
+from rescorer.features.keys import Sentences, encode, split_keys
+from rescorer.features.word_times import word_times
+from rescorer.files import FilePath
+from rescorer.lm.combined import LanguageModel, Predictions
+from rescorer.lm.ngram import Ngram
+from rescorer.lm.part import Moment
+from rescorer.loading import open_model
+from rescorer.ranking import ranked_result, word_beliefs
+from rescorer.records import Name, Record, RecordLike, parse_record
+from rescorer.results import Result
+from rescorer.scoring import Scored, score_record
+from rescorer.search.prefix_tree import chains, path_sums, prefix_tree, sentence_logprobs
+from rescorer.state import State, turn_rows
+from rescorer.tokens import Tokens
+from rescorer.weights import DEFAULTS, Tuning, Weights, highest_oov_weight
+
+States = MutableMapping[Name, State]
+
+_NO_STATE = State()
+_UNTUNED = Tuning({})
+_CONTEXT_FIELDS = ("timestamp", "room", "regions", "audio", "volume", "prompt")
+_SENTENCES_AT_ONCE = 200  # keeps the prefix tree within the processor's cache
+
+
+@dataclass(frozen=True, repr=False)
+class Rescorer:
+    lm: LanguageModel
+    columns: tuple[Column, ...] = ()
+    tunings: Mapping[str, Tuning] = field(default_factory=dict)  # by kind of first pass
+    fingerprint: str = field(default_factory=lambda: uuid.uuid4().hex[:8])
+    first_pass_lm: Ngram | None = None
+    # A call that makes it again, so that pickling need not copy arrays. `replace` drops it.
+    _recipe: tuple[Any, ...] | None = field(default=None, init=False)
+
+    @classmethod
+    def load(
+        cls, path: FilePath | None = None, *, first_pass_lm: FilePath | None = None
+    ) -> "Rescorer":
+        """A model folder, an ARPA file, or a KenLM or Sphinx binary; by default, general English.
+
+        `first_pass_lm` is the decoder's own LM, to be taken out of its scores exactly.
+        """
+        old = open_model(first_pass_lm).lm if first_pass_lm else None
+        if old and any(part.essential for part in old.parts):
+            raise InputError(f"{first_pass_lm}: give the first pass's LM as ARPA, not as a binary")
+        model = cls(*open_model(path), old.ngram if old else None)
+        paths = (Path(p).resolve() if p and Path(p).exists() else p for p in (path, first_pass_lm))
+        return model._remade_by(_load_again, *paths, model.fingerprint, model.tunings)
+
+    def save(self, folder: FilePath) -> None:
+        storage.save(storage.Stored(self.lm, self.columns, self.tunings), folder)
+
+    def score(self, texts: Sequence[str], *, normalise: bool = True) -> np.ndarray:
+        """The natural-log probability of each text, sentence end included, with no context."""
+        if isinstance(texts, str):
+            raise InputError("`score` takes a list of texts, not one text")
+        if len(texts) > _SENTENCES_AT_ONCE:
+            starts = range(0, len(texts), _SENTENCES_AT_ONCE)
+            batches = (texts[start : start + _SENTENCES_AT_ONCE] for start in starts)
+            return np.concatenate([self.score(batch, normalise=normalise) for batch in batches])
+        sentences = encode(texts) if normalise else _verbatim(texts)
+        if self._needs_context:
+            return sentence_logprobs(self.lm.ngram.tables, *sentences)
+        tokens, leaves = prefix_tree(self.lm.ngram.tables, *sentences)
+        predictions = self.lm.predict(tokens, self.moment(Record())) if len(leaves) else {}
+        return path_sums(self.lm.logprobs(tokens, predictions), tokens.parent, leaves)
+
+    def rescore(self, record: RecordLike, state: State | None = None) -> Result:
+        """Rerank one record. Pass the `state` of the conversation's previous result."""
+        return self.rescore_fully(parse_record(record), state)[0]
+
+    def rescore_many(
+        self, records: Iterable[RecordLike], states: States | None = None
+    ) -> Iterator[Result]:
+        """Lazily and in order, carrying each conversation forward in `states`."""
+        return (result for result, _ in self.walk(records, states))
+
+    def candidates(self, record: RecordLike, state: State | None = None) -> Candidates:
+        """The record's distinct hypotheses with every score column, before any weighting."""
+        return self.rescore_fully(parse_record(record), state, tuning=True)[1]
+
+    def walk(
+        self, records: Iterable[RecordLike], states: States | None = None, tuning: bool = False
+    ) -> Iterator[tuple[Result, Candidates]]:
+        """`rescore_many`, with each result's candidates."""
+        states = {} if states is None else states
+        for record in map(parse_record, records):
+            name = record.conversation if self.lm.parts or self.columns else None
+            state = None if name is None else states.get(name)
+            result, candidates = self.rescore_fully(record, state, tuning)
+            if name is not None:
+                states[name] = result.state
+            yield result, candidates
+
+    def rescore_fully(
+        self, record: Record, state: State | None, tuning: bool = False
+    ) -> tuple[Result, Candidates]:
+        moment = self.moment(record, state)
+        self._warn_of_unused(record, moment.warnings)
+        try:
+            scored = score_record(self, moment, tuning)
+            tuned = self.tuning(scored.candidates.kind)
+            result, order, shares = ranked_result(scored, self.lm, tuned, moment)
+        except InputError:
+            with located(record.read_from):
+                raise
+        result.next_state = partial(self._after, record, state, scored, order[0], shares)  # type: ignore[misc]
+        return result, scored.candidates
+
+    def remember(
+        self, state: State | None, turn_id: Name | None, speaker: Name | None, text: str
+    ) -> State:
+        """Add a turn that is known to be right, or replace the one with that id."""
+        return self.read(Record(turn_id, speaker=speaker, text=text), state)[2]
+
+    def read(self, record: Record, state: State | None) -> tuple[Tokens, Predictions, State]:
+        """Follow a record's reference: its tokens, the parts' predictions, and the next state."""
+        sentences = encode([record.reference or ""])
+        limits.WORDS.check(len(sentences.keys))
+        tokens = chains(self.lm.ngram.tables, *sentences, word_times([record.words], sentences))
+        with located(record.read_from):
+            predictions = self.lm.predict(tokens, self.moment(record, state))
+        rows = turn_rows(record.id, record.speaker, sentences.keys)
+        carried = _carried(predictions, len(sentences.keys))
+        after = (state or _NO_STATE).with_turn(record.id, rows, self.fingerprint, carried)
+        return tokens, predictions, after
+
+    def moment(self, record: Record, state: State | None = None) -> Moment:
+        if state is None:
+            return Moment(record, self.lm.ngram, _NO_STATE.heard, {}, list(record.warnings))
+        heard, carried = state.before(record.id, self.fingerprint)
+        return Moment(record, self.lm.ngram, heard, carried, list(record.warnings))
+
+    def tuning(self, kind: str) -> Tuning:
+        return self.tunings.get(kind, _UNTUNED)
+
+    @cached_property
+    def weights(self) -> dict[str, Weights]:
+        """For each kind of first pass, the weight of each column: tuned, else the default."""
+        weights = {}
+        for kind, defaults in DEFAULTS.items():
+            oov = highest_oov_weight(defaults["lm"], self.lm.ngram.unknown_advantage)
+            extra = {column.name: column.default_weight for column in self.columns}
+            weights[kind] = defaults | {"oov": oov, "phrases": 1.0} | extra
+            weights[kind] |= self.tuning(kind).weights
+        return weights
+
+    @property
+    def contexts(self) -> list[str]:
+        return [part.name for part in self.lm.parts if not part.essential]
+
+    def with_tunings(self, tunings: Mapping[str, Tuning]) -> "Rescorer":
+        model = replace(self, tunings={**self.tunings, **tunings})
+        return model._remade_by(Rescorer.with_tunings, self, tunings)
+
+    def without(self, name: str) -> "Rescorer":
+        """This model with one context left out, or with one column's weight at 0."""
+        if name in self.contexts:
+            parts = tuple(part for part in self.lm.parts if part.name != name)
+            model = replace(self, lm=replace(self.lm, parts=parts))
+        elif any(name in weights for weights in self.weights.values()):
+            tunings = {
+                kind: replace(self.tuning(kind), weights=weights | {name: 0.0})
+                for kind, weights in self.weights.items()
+            }
+            columns = tuple(column for column in self.columns if column.name != name)
+            model = replace(self, columns=columns, tunings=tunings)
+        else:
+            raise InputError(f"the model has no context or column named {name!r}")
+        return model._remade_by(Rescorer.without, self, name)
+
+    def describe(self) -> dict[str, Any]:
+        ngram = self.lm.ngram
+        return {
+            "fingerprint": self.fingerprint,
+            "format_version": storage.VERSION,
+            "order": max(ngram.order, *(p.span + 1 for p in self.lm.parts if p.essential), 0),
+            "vocabulary": len(ngram.vocabulary),
+            "ngrams": ngram.counts,
+            "contexts": self.contexts,
+            "reads": sorted(self._reads),
+            "columns": [column.name for column in self.columns],
+            "weights": self.weights,
+            "tuned": sorted(self.tunings),
+        }
+
+    def warm_up(self) -> None:
+        """Load or compile every kernel that a request can need."""
+        from rescorer.warm_up import RECORDS
+
+        for result in self.rescore_many(RECORDS):
+            self.remember(result.state, None, None, result.text)
+        self.score(["turn on the lights"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        contents = self.lm, self.columns, self.tunings, self.fingerprint, self.first_pass_lm
+        return self._recipe or (Rescorer, contents)
+
+    def _remade_by(self, function: Callable[..., "Rescorer"], *arguments: Any) -> "Rescorer":
+        object.__setattr__(self, "_recipe", (function, arguments))
+        return self
+
+    @cached_property
+    def _reads(self) -> frozenset[str]:
+        readers = (*self.lm.parts, *self.columns)
+        return frozenset(name for reader in readers for name in reader.reads)  # type: ignore[attr-defined]
+
+    @cached_property
+    def _unread_fields(self) -> list[str]:
+        return [name for name in _CONTEXT_FIELDS if name not in self._reads]
+
+    @cached_property
+    def _needs_context(self) -> bool:
+        """Whether every part stands aside when a record says nothing of its moment."""
+        tokens, _ = prefix_tree(self.lm.ngram.tables, *encode(["a b"]))
+        return not self.lm.predict(tokens, self.moment(Record()))
+
+    def _warn_of_unused(self, record: Record, warnings: list[str]) -> None:
+        for name in self._unread_fields:
+            if getattr(record, name):
+                warnings.append(f"`{name}` was not used: the model was not trained for it")
+        for name in record.weights or ():
+            if not any(name in weights for weights in self.weights.values()):
+                warnings.append(f"the weight {name[:80]!r} names no score of this model")
+
+    def _after(
+        self, record: Record, state: State | None, scored: Scored, winner: int, shares: np.ndarray
+    ) -> State:
+        if state is not None and state.has(record.id):
+            return state
+        keys, bounds = sentences = scored.candidates.sentences
+        belief = word_beliefs(sentences, winner, shares)
+        rows = turn_rows(
+            record.id, record.speaker, keys[bounds[winner] : bounds[winner + 1]], belief
+        )
+        carried = _carried(scored.detail.predictions, int(scored.detail.leaves[winner]))
+        return (state or _NO_STATE).with_turn(record.id, rows, self.fingerprint, carried)
+
+
+def _carried(predictions: Predictions, leaf: int) -> dict[str, bytes]:
+    return {name: one.carry(leaf) for name, one in predictions.items() if one.carry}
+
+
+def _verbatim(texts: Sequence[str]) -> Sentences:
+    lines = b"\n".join(b" ".join(text.encode(errors="replace").split()) for text in texts)
+    return Sentences(*split_keys(lines, len(texts)))
+
+
+def _load_again(
+    path: Path | None, first_pass_lm: Path | None, fingerprint: str, tunings: dict[str, Tuning]
+) -> Rescorer:
+    model = Rescorer.load(path, first_pass_lm=first_pass_lm)
+    if (model.fingerprint, model.tunings) != (fingerprint, tunings):
+        raise InputError(f"{path}: the model changed while the job was running")
+    return model

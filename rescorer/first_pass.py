@@ -1,0 +1,101 @@
+"""What the decoder thought: its scores as columns, its order, and its duplicates merged."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rescorer import limits
+from rescorer.columns.column import Candidates
+from rescorer.compiled import kernel
+from rescorer.errors import InputError
+from rescorer.features.keys import Sentences, combine, encode
+from rescorer.hashing import new_table, set_default
+from rescorer.records import Hypothesis
+from rescorer.weights import ACOUSTIC, PARTS, RANKS, TOTAL
+
+
+def distinct_candidates(
+    hypotheses: Sequence[Hypothesis], scale: float, warnings: list[str]
+) -> Candidates:
+    """The list in the decoder's order: best-scored first, the earliest among equals.
+
+    Of hypotheses with the same normalised words, the first in that order stands for all, with
+    its own spelling, scores and times. Ranks count the distinct ones.
+    """
+    kind, columns, totals = first_pass_columns(hypotheses, scale)
+    if kind == RANKS and any(one.score is not None for one in hypotheses):
+        warnings.append("only some hypotheses have a score, so rank served as the prior for all")
+    sentences = encode([hypothesis.text for hypothesis in hypotheses])
+    limits.WORDS.check(len(sentences.keys))
+    kept, keys, bounds = _distinct(*sentences, totals)
+    if not len(kept):
+        raise InputError("scores must be finite numbers")
+    return Candidates(
+        [hypotheses[index] for index in kept.tolist()],
+        Sentences(keys, bounds),
+        list(range(1, len(kept) + 1)),
+        kind,
+        {name: column[kept] for name, column in columns.items()},
+    )
+
+
+def with_proposals(candidates: Candidates, proposals: Sequence[tuple[str, int]]) -> Candidates:
+    """Add texts that the decoder did not offer; see `Column.propose`."""
+    added = [Hypothesis(text) for text, _ in proposals]
+    keys, bounds = encode([hypothesis.text for hypothesis in added])
+    old = candidates.sentences
+    origins = [*range(len(candidates.ranks)), *(origin for _, origin in proposals)]
+    return Candidates(
+        candidates.hypotheses + added,
+        Sentences(np.append(old.keys, keys), np.append(old.bounds, old.bounds[-1] + bounds[1:])),
+        candidates.ranks + [None] * len(added),
+        candidates.kind,
+        {name: column[origins] for name, column in candidates.scores.items()},
+    )
+
+
+def first_pass_columns(
+    hypotheses: Sequence[Hypothesis], scale: float
+) -> tuple[str, dict[str, np.ndarray], np.ndarray]:
+    """The kind of first pass, its columns, and the scaled total by which the decoder chose."""
+    score = _column([hypothesis.score for hypothesis in hypotheses], scale)
+    if score is not None and hypotheses[0].acoustic is None and hypotheses[0].lm is None:
+        return TOTAL, {"first_pass": score}, score
+    acoustic = _column([hypothesis.acoustic for hypothesis in hypotheses], scale)
+    lm = _column([hypothesis.lm for hypothesis in hypotheses], 1.0)
+    if acoustic is not None:
+        kind, first_pass = ACOUSTIC if lm is None else PARTS, acoustic
+        total = acoustic if lm is None else acoustic + lm
+    elif score is not None:
+        kind, first_pass, total = TOTAL, score, score
+    else:
+        prior = 0.0 - np.log(np.arange(1, len(hypotheses) + 1))
+        kind, first_pass, total = RANKS, prior, prior
+    columns = {"first_pass": first_pass} | ({} if lm is None else {"first_pass_lm": lm})
+    return kind, columns, total if score is None else score
+
+
+def _column(values: list[float | None], scale: float) -> np.ndarray | None:
+    if None in values:
+        return None
+    column = np.array(values, float)
+    return column if scale == 1 else scale * column
+
+
+@kernel
+def _distinct(
+    keys: np.ndarray, bounds: np.ndarray, totals: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which sentences to keep, in order, with their keys and bounds. None if a total is NaN."""
+    kept, kept_keys, kept_bounds = np.empty_like(bounds), np.empty_like(keys), np.zeros_like(bounds)
+    seen, count = new_table(len(totals)), 0
+    if np.isfinite(totals.sum()):
+        for index in np.argsort(-totals, kind="mergesort"):
+            text, end = 0, kept_bounds[count]
+            for position in range(bounds[index], bounds[index + 1]):
+                text, kept_keys[end] = combine(text, keys[position]), keys[position]
+                end += 1
+            if set_default(seen, text, count) == count:
+                kept[count], kept_bounds[count + 1] = index, end
+                count += 1
+    return kept[:count], kept_keys[: kept_bounds[count]], kept_bounds[: count + 1]

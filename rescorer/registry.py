@@ -1,0 +1,21 @@
+"""Every context part and score column, by name. Each module is imported when first needed."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from rescorer.errors import InputError
+
+# In the order in which they are fitted, and in which `explain` credits them.
+PARTS = {
+    "kenlm": "rescorer.lm.files.kenlm:Kenlm",
+    "memory": "rescorer.lm.memory:Memory",
+    "prompt": "rescorer.lm.prompt:Prompt",
+    "topic": "rescorer.lm.topic.part:Topic",
+}
+COLUMNS: dict[str, str] = {}
+
+
+def registered(table: dict[str, str], name: str) -> Any:
+    if name not in table:
+        raise InputError(f"it has a part, {name!r}, that this release does not know")
+    return resolve_name(table[name])

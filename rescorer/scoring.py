@@ -1,0 +1,164 @@
+"""Filling in the score columns of one record's hypotheses."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from rescorer import limits
+from rescorer.columns.column import Candidates
+from rescorer.columns.phrases import Phrases
+from rescorer.compiled import kernel
+from rescorer.errors import InputError
+from rescorer.features.text import normalise
+from rescorer.features.word_times import has_times, lend_times, word_times
+from rescorer.first_pass import distinct_candidates, with_proposals
+from rescorer.hashing import ABSENT, get, index_keys
+from rescorer.lm.combined import Predictions, mixtures_of
+from rescorer.lm.part import Moment
+from rescorer.records import Hypothesis, LatticeSource, Word
+from rescorer.search.prefix_tree import path_sums, prefix_tree, sentence_logprobs
+from rescorer.tokens import END, NO_TIMES, UNKNOWN, Tokens
+from rescorer.weights import ACOUSTIC, PARTS, REPLACED, Weights
+
+if TYPE_CHECKING:
+    from rescorer.engine import Rescorer
+    from rescorer.search.searched import Searched
+
+LATTICE_TOP = 10
+
+_PATHS_TO_RERANK = 40  # when something that the search could not see may change their order
+_NO_KEYS = np.zeros(0, np.int64)
+
+
+class Detail(NamedTuple):
+    """The language model's work on the candidates, token by token."""
+
+    tokens: Tokens
+    leaves: np.ndarray  # the `</s>` token of each candidate
+    logprob: np.ndarray
+    unknown: np.ndarray
+    predictions: Predictions
+
+
+class Scored(NamedTuple):
+    candidates: Candidates
+    weights: Weights
+    words: list[list[Word] | None]  # by candidate, with borrowed times where it had none
+    matched: list[list[str]] | None  # phrases, by candidate
+    detail: Detail
+    searched: "Searched | None"
+
+
+def score_record(model: "Rescorer", moment: Moment, tuning: bool = False) -> Scored:
+    """With `tuning`, no column may skip work that the present weights make pointless."""
+    record, lm = moment.record, model.lm
+    phrases = Phrases.of(record.phrases) if record.phrases else None
+    searched = None
+    if record.hypotheses:
+        hypotheses, scale = record.hypotheses, record.scale or 1.0
+        if record.lattice:
+            moment.warnings.append("`lattice` was ignored, since there are `hypotheses`")
+    elif record.lattice:
+        searched, hypotheses = _search_lattice(model, record.lattice, moment, phrases, tuning)
+        scale = searched.lattice.scale
+    else:
+        raise InputError("nothing to rescore: a record needs `hypotheses` (not empty) or `lattice`")
+
+    candidates = distinct_candidates(hypotheses, scale, moment.warnings)
+    for column in model.columns:
+        if proposals := column.propose(candidates, moment):
+            candidates = with_proposals(candidates, proposals)
+    sentences, scores = candidates.sentences, candidates.scores
+    words = _timed_words(candidates.hypotheses, moment, lm.timed)
+    times = word_times(words, sentences) if lm.timed else NO_TIMES
+    tokens, leaves = prefix_tree(lm.ngram.tables, *sentences, times)
+    predictions = lm.predict(tokens, moment)
+    logprob = lm.logprobs(tokens, predictions)
+    taught = [one.keys for one in mixtures_of(predictions) if one.keys is not None]
+    taught += [phrases.sentences.keys] if phrases else []
+    unknown, scores["lm"], scores["words"], scores["oov"] = _lm_columns(
+        tokens.key,
+        tokens.word,
+        tokens.parent,
+        logprob,
+        leaves,
+        np.concatenate(taught) if taught else _NO_KEYS,
+    )
+    if model.first_pass_lm and candidates.kind == PARTS:
+        candidates.kind = REPLACED
+        scores["old_lm"] = sentence_logprobs(model.first_pass_lm.tables, *sentences)
+    matched = None
+    if phrases:
+        found = phrases.matches(sentences)
+        scores["phrases"] = np.array([phrases.boosts[held].sum() for held in found])
+        matched = [[phrases.texts[phrase] for phrase in held] for held in found]
+    weights = model.weights[candidates.kind] | (record.weights or {})
+    for column in model.columns:
+        scores[column.name] = column.score(candidates, moment, None if tuning else weights)
+    detail = Detail(tokens, leaves, logprob, unknown, predictions)
+    return Scored(candidates, weights, words, matched, detail, searched)
+
+
+def _search_lattice(
+    model: "Rescorer", source: LatticeSource, moment: Moment, phrases: Phrases | None, tuning: bool
+) -> tuple["Searched", list[Hypothesis]]:
+    from rescorer.formats.lattices import read_lattice
+    from rescorer.search.lattice_search import search
+
+    record, lattice = moment.record, read_lattice(source)
+    lattice = replace(lattice, scale=record.scale or lattice.scale)
+    kind = ACOUSTIC if lattice.lm is None else REPLACED if model.first_pass_lm else PARTS
+    weights = model.weights[kind] | (record.weights or {})
+    count = max(record.top or 0, LATTICE_TOP)
+    limits.PATHS.check(count)
+    if tuning or phrases or record.mbr or model.columns:
+        count = max(count, _PATHS_TO_RERANK)
+    old_lm = model.first_pass_lm if kind == REPLACED else None
+    bonus = phrases.word_bonus if phrases else None
+    searched = search(lattice, model.lm, old_lm, weights, bonus, moment, count)
+    return searched, searched.hypotheses(count, model.tuning(kind).confidence_scale)
+
+
+def _timed_words(
+    hypotheses: list[Hypothesis], moment: Moment, may_align: bool
+) -> list[list[Word] | None]:
+    """Each hypothesis's words. Those without times borrow them from the best that has some, or
+    from aligning the decoder's choice to the audio, so that none gains by having them."""
+    words = [hypothesis.words for hypothesis in hypotheses]
+    donor = next(filter(has_times, words), None) if any(words) else None
+    if donor is None and may_align and moment.record.audio:
+        from rescorer.features.forced_alignment import align_words
+
+        spoken = next(filter(None, (normalise(one.text) for one in hypotheses)), "")
+        donor = align_words(moment.record.audio, spoken.split())
+    if donor is None:
+        return words
+    return [
+        own if has_times(own) or not hypothesis.text else lend_times(donor, hypothesis.text)
+        for own, hypothesis in zip(words, hypotheses, strict=True)
+    ]
+
+
+@kernel
+def _lm_columns(
+    key: np.ndarray,
+    word: np.ndarray,
+    parent: np.ndarray,
+    logprob: np.ndarray,
+    leaves: np.ndarray,
+    taught: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Which tokens are unknown words, then the `lm`, `words` and `oov` of each leaf.
+
+    A word that the conversation, the prompt or a phrase has `taught` is not unknown.
+    """
+    unknown, is_word = np.empty(len(word)), np.empty(len(word))
+    for token in range(len(word)):
+        unknown[token], is_word[token] = word[token] == UNKNOWN, word[token] != END
+    if len(taught) and unknown.any():
+        known = index_keys(taught, np.zeros(len(taught), np.int64))
+        for token in range(len(word)):
+            unknown[token] *= get(known, key[token]) == ABSENT
+    words, oov = path_sums(is_word, parent, leaves), path_sums(unknown, parent, leaves)
+    return unknown, path_sums(logprob, parent, leaves), words, oov

@@ -1,0 +1,46 @@
+"""Many N-best lists as flat arrays, for fitting on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Lists:
+    """List i is rows `bounds[i]:bounds[i + 1]`, the decoder's choice first."""
+
+    errors: np.ndarray  # of each row, against the reference
+    bounds: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @cached_property
+    def owner(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self)), np.diff(self.bounds))
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, self.bounds[:-1])
+
+    def centred(self, columns: np.ndarray) -> np.ndarray:
+        """[rows, columns], less each list's mean: only differences within a list matter."""
+        return columns - (self.sums(columns) / np.diff(self.bounds)[:, None])[self.owner]
+
+    def softmax(self, scores: np.ndarray) -> np.ndarray:
+        shares = np.exp(scores - np.maximum.reduceat(scores, self.bounds[:-1])[self.owner])
+        return shares / self.sums(shares)[self.owner]
+
+    def winners(self, scores: np.ndarray) -> np.ndarray:
+        """The best row of each list, the earliest among equals."""
+        best = np.flatnonzero(scores == np.maximum.reduceat(scores, self.bounds[:-1])[self.owner])
+        return best[np.searchsorted(best, self.bounds[:-1])]
+
+    def errors_under(self, scores: np.ndarray) -> int:
+        return int(self.errors[self.winners(scores)].sum())
+
+    def expected_errors(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
+        """The errors expected if each list is sampled by softmax, and their slope in each score."""
+        shares = self.softmax(scores)
+        expected = self.sums(shares * self.errors)
+        return expected.sum(), shares * (self.errors - expected[self.owner])

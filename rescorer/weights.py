@@ -1,0 +1,65 @@
+"""How score columns are weighted, for each kind of first pass, and how sure the result is."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rescorer.compiled import kernel
+
+Weights = dict[str, float]
+
+TOTAL = "total"  # one score per hypothesis, the decoder's own LM included
+PARTS = "parts"  # acoustic and LM scores: the two LMs share one LM's weight
+ACOUSTIC = "acoustic"  # no LM score: ours stands alone
+RANKS = "ranks"  # no scores: `first_pass` is -ln(rank)
+REPLACED = "replaced"  # the decoder's LM is at hand, and `old_lm` takes it out again
+
+# Chosen on dev so that a general model does no harm to a decoder that knew its domain.
+DEFAULTS: dict[str, Weights] = {
+    TOTAL: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 0.2, "words": 0.5},
+    PARTS: {"first_pass": 1.0, "first_pass_lm": 0.5, "lm": 0.5, "words": 0.0},
+    ACOUSTIC: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 1.0, "words": 0.0},
+    RANKS: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 0.1, "words": 0.25},
+    REPLACED: {"first_pass": 1.0, "first_pass_lm": 1.0, "old_lm": -1.0, "lm": 1.0, "words": 0.0},
+}
+FIRST_PASS_COLUMNS = ("first_pass", "first_pass_lm", "words")
+
+_UNKNOWN_MARGIN = 1.0  # nats
+
+
+def highest_oov_weight(lm_weight: float, unknown_advantage: float) -> float:
+    """The `oov` weight at which an unknown word costs a little more than the rarest known one."""
+    return -max(lm_weight, 0.0) * (unknown_advantage + _UNKNOWN_MARGIN)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What `tune` found for one kind of first pass.
+
+    Confidences are softmax(confidence_scale * score), times the chance that the list holds the
+    right text at all: a logistic function, with weights `listed`, of `listed_features`.
+    """
+
+    weights: Weights
+    confidence_scale: float = 1.0
+    listed: list[float] = field(default_factory=list)  # empty: the list is taken to be complete
+
+
+@kernel
+def rank(
+    columns: np.ndarray, weights: np.ndarray, confidence_scale: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From [columns, hypotheses]: the order, best first and stable; the scores; their softmax."""
+    totals = np.zeros(columns.shape[1])
+    for column in range(len(weights)):
+        for index in range(len(totals)):
+            totals[index] += weights[column] * columns[column, index]
+    order = np.argsort(-totals, kind="mergesort")
+    shares = np.exp(confidence_scale * (totals - totals[order[0]]))
+    return order, totals, shares / shares.sum()
+
+
+def listed_features(share: float, scores: dict[str, float]) -> list[float]:
+    """What the winner's share and columns say about whether the right text is in the list."""
+    length = scores["words"] + 1
+    return [1.0, share, np.log(length), max(scores["lm"] / length, -20), min(scores["oov"], 3)]
