@@ -56,7 +56,7 @@ class Result(Struct, omit_defaults=True, dict=True):
     lattice: LatticeSource | None = None
 
     # Set on each result by the engine. They are not fields, so they stay out of the JSON.
-    next_state: ClassVar[Callable[[], "State"]]
+    next_state: ClassVar[Callable[[], Any]]  # msgspec cannot resolve "State" here
 
     @cached_property
     def state(self) -> "State":

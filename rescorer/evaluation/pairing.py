@@ -48,7 +48,7 @@ def pair(references: Transcripts, hypotheses: Transcripts) -> Pairs:
     else:
         _settle_layouts(references, hypotheses)
         said, heard = references.utterances(False), hypotheses.utterances(True)
-        by_id = all(any(one.id is not None for one in side) for side in (said, heard or said))
+        by_id = not said or (_has_ids(said) and _has_ids(heard or said))
         pairs = _by_id(said, heard) if by_id else _by_place(said, heard, references, hypotheses)
     if not pairs.ids:
         raise InputError(f"{references.source}: there are no references")
@@ -72,6 +72,10 @@ def _settle_layouts(references: Transcripts, hypotheses: Transcripts) -> None:
             names = [one.id.casefold() for one in other.utterances(other is hypotheses) if one.id]
             has_ids = unsure.starts_with_ids() or _mostly_among(unsure.first_words(), names)
             unsure.layout = "kaldi" if has_ids and other.layout != "plain" else "plain"
+
+
+def _has_ids(utterances: list[Utterance]) -> bool:
+    return any(one.id is not None for one in utterances)
 
 
 def _mostly_among(words: list[str], names: list[str]) -> bool:

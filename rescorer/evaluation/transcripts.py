@@ -53,7 +53,7 @@ class Transcripts:
         spoken = [line for line in head if not line.startswith(ctm.COMMENT)]
         if ending in _LAYOUT_OF_ENDING or not spoken:
             return _LAYOUT_OF_ENDING.get(ending)
-        if corpus._JSON_START.match("".join(head[:3])):
+        if corpus.JSON_START.match("".join(head[:3])):
             return "jsonl"
         if table.find_header(self._filled()[: _TITLE_LINES if ending == "tsv" else 1], 2):
             return "csv"
@@ -61,7 +61,7 @@ class Transcripts:
         for layout, fits in (
             ("ctm", _is_ctm),
             ("stm", _is_stm),
-            ("trn", corpus._TRN_LINE.fullmatch),
+            ("trn", corpus.TRN_LINE.fullmatch),
         ):
             if 2 * sum(bool(fits(line)) for line in spoken) > len(spoken):
                 return layout
@@ -77,7 +77,7 @@ class Transcripts:
         """Whether the lines' first words could hardly be the first words of sentences."""
         words = self.first_words()
         if len(words) == 1:
-            return bool(corpus._ID_FIRST.fullmatch(words[0]))
+            return bool(corpus.ID_FIRST.fullmatch(words[0]))
         return 2 * sum(bool(_ID_LIKE.search(word)) for word in words) > len(words)
 
     def utterances(self, of_hypotheses: bool) -> list[Utterance]:
@@ -93,9 +93,9 @@ class Transcripts:
                 raise InputError(f"{self.source}: no header line with columns `id` and `text`")
             records = table.read(self.source, self.lines, header)
         elif self.layout == "trn":
-            records = corpus._read_trn(self.source, self.lines)
+            records = corpus.read_trn(self.source, self.lines)
         else:
-            records = corpus._read_kaldi_text(self.source, self.lines)
+            records = corpus.read_kaldi_text(self.source, self.lines)
         return [_utterance(record, record.reference) for record in records]
 
     def _recordings(self) -> list[Utterance]:
@@ -142,9 +142,9 @@ def _utterance(record: Record, text: str | None) -> Utterance:
 
 
 def _is_ctm(line: str) -> bool:
-    return bool(timed.CTM_MARK.match(line)) or (corpus._is_ctm(line) and not _is_stm(line))
+    return bool(timed.CTM_MARK.match(line)) or (corpus.is_ctm(line) and not _is_stm(line))
 
 
 def _is_stm(line: str) -> bool:
     found = timed.STM_LINE.match(line)
-    return found is not None and "." in found[4] + found[5] and not corpus._is_ctm(line)
+    return found is not None and "." in found[4] + found[5] and not corpus.is_ctm(line)

@@ -1,8 +1,9 @@
 """Word, character and sentence error rates between references and hypotheses."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from itertools import count, pairwise
 from typing import Literal, get_args
 
 import numpy as np
@@ -102,7 +103,7 @@ def word_errors(
             + list_some([name(place) for place in empty])
         )
     if cer:
-        letters = Counts.of(align(letters=True).tallies)
+        letters = Counts.of(align(by_letter=True).tallies)
         found.characters = CharacterCounts(*structs.astuple(letters)[:6])
     if speakers is not None:
         found.speakers = {
@@ -112,7 +113,7 @@ def word_errors(
     if confusions:
         found.confusions = words.confusions(confusions)
     if alignments:
-        found.alignments = [Aligned(name(place), *one) for place, one in enumerate(words)]
+        found.alignments = list(map(Aligned, map(name, count()), words.letters(), words.pairs()))
     return found
 
 
@@ -153,11 +154,11 @@ class Alignments:
         normalisation: Normalisation = "standard",
         name: Callable[[int], str] = str,
         bounded: bool = False,
-        letters: bool = False,
+        by_letter: bool = False,
     ) -> None:
         self._words: Callable[[], list[list[str]]]
         if rule == "sclite":
-            split = partial(_split, normalisation, letters)
+            split = partial(_split, normalisation, by_letter)
             paths = list(sclite.align(references, hypotheses, split, name, bounded))
             self.steps = np.concatenate([np.empty(0, np.uint8), *(path.steps for path in paths)])
             self.bounds = np.cumsum([0, *(len(path.steps) for path in paths)])
@@ -167,7 +168,7 @@ class Alignments:
             ]
         else:
             sides = [_lines(texts, normalisation) for texts in (references, hypotheses)]
-            units = _letter_keys if letters else split_keys
+            units = _letter_keys if by_letter else split_keys
             first, second = (Sentences(*units(lines, len(references))) for lines in sides)
             if bounded:
                 limits.ALIGNMENT.check(np.diff(first.bounds) @ np.diff(second.bounds))
@@ -181,20 +182,22 @@ class Alignments:
         said, heard = ([*words, None] for words in self._words())  # a gap's index is -1
         return [(said[i], heard[j]) for i, j in zip(*places, strict=True)]
 
-    def __iter__(self) -> Iterator[tuple[str, list[WordPair]]]:
-        """The steps, as letters, and the pairs of words of each alignment."""
+    def letters(self) -> list[str]:
+        """The steps of each alignment, spelled with C, S, D and I."""
         letters = np.frombuffer(b"CSDI", np.uint8)[self.steps].tobytes().decode()
-        for begin, end in zip(self.bounds[:-1].tolist(), self.bounds[1:].tolist(), strict=True):
-            yield letters[begin:end], self._pairs[begin:end]
+        return [letters[begin:end] for begin, end in pairwise(self.bounds.tolist())]
+
+    def pairs(self) -> list[list[WordPair]]:
+        return [self._pairs[begin:end] for begin, end in pairwise(self.bounds.tolist())]
 
     def confusions(self, most: int) -> list[Confusion]:
         wrong = Counter(self._pairs[step] for step in np.flatnonzero(self.steps).tolist())
-        return [Confusion(*pair, count) for pair, count in wrong.most_common(most)]
+        return [Confusion(*pair, times) for pair, times in wrong.most_common(most)]
 
 
-def _split(normalisation: Normalisation, letters: bool, text: str) -> list[str]:
+def _split(normalisation: Normalisation, by_letter: bool, text: str) -> list[str]:
     words = _NORMALISERS[normalisation](text).split()
-    return list("".join(words)) if letters else words
+    return list("".join(words)) if by_letter else words
 
 
 def _lines(texts: Sequence[str], normalisation: Normalisation) -> bytes:

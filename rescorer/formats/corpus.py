@@ -15,9 +15,9 @@ log = logging.getLogger(__name__)
 
 _HEAD_LINES = 100
 _TITLE_LINES = 10  # how far down a table's header may stand
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["}]')
-_TRN_LINE = re.compile(r"(|.*\s)\(([^\s()]+)\)")
-_ID_FIRST = re.compile(r"(?=\S*\d)(?=\S*[^\d\s.,:)])\S+")
+JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["}]')
+TRN_LINE = re.compile(r"(|.*\s)\(([^\s()]+)\)")
+ID_FIRST = re.compile(r"(?=\S*\d)(?=\S*[^\d\s.,:)])\S+")
 
 
 def read_corpus(path: FilePath, *, by_id: bool = False) -> Iterator[Record]:
@@ -46,7 +46,7 @@ def _read(source: Source, by_id: bool) -> Iterator[Record]:
         raise InputError(f"{source}: this is an ARPA model, not a corpus; adapt it with --base")
     if any("\0" in text for text in texts):
         raise InputError(f"{source}: not UTF-8 text; save it as UTF-8")
-    if ending in ("jsonl", "json", "ndjson") or _JSON_START.match("".join(texts[:3])):
+    if ending in ("jsonl", "json", "ndjson") or JSON_START.match("".join(texts[:3])):
         return jsonl.read(source, lines)
     if ending in ("csv", "tsv") and filled:
         titled = filled[:_TITLE_LINES]
@@ -57,17 +57,17 @@ def _read(source: Source, by_id: bool) -> Iterator[Record]:
     if header and all(header.separator in text for text in texts[:3]):
         return table.read(source, lines, header)
     spoken = [text for text in texts if not text.startswith(ctm.COMMENT)]
-    if ending == "ctm" or (spoken and all(_is_ctm(text) for text in spoken)):
+    if ending == "ctm" or (spoken and all(is_ctm(text) for text in spoken)):
         return ctm.read(source, lines, split_long=not by_id)
-    bracketed = [found and found[2] for found in map(_TRN_LINE.fullmatch, spoken)]
+    bracketed = [found and found[2] for found in map(TRN_LINE.fullmatch, spoken)]
     if ending == "trn" or _are_ids(bracketed):
-        return _read_trn(source, lines)
-    if by_id or _are_ids([found and found[0] for found in map(_ID_FIRST.match, texts)], fewest=2):
-        return _read_kaldi_text(source, lines)
+        return read_trn(source, lines)
+    if by_id or _are_ids([found and found[0] for found in map(ID_FIRST.match, texts)], fewest=2):
+        return read_kaldi_text(source, lines)
     return (Record(text=text) for _, line in lines if (text := line.strip()))
 
 
-def _is_ctm(text: str) -> bool:
+def is_ctm(text: str) -> bool:
     found = ctm.LINE.match(text)
     return found is not None and "." in found[3] + found[4]
 
@@ -76,15 +76,15 @@ def _are_ids(candidates: list[str | None], fewest: int = 1) -> bool:
     return all(candidates) and len(set(candidates)) == len(candidates) >= fewest
 
 
-def _read_trn(source: Source, lines: Lines) -> Iterator[Record]:
+def read_trn(source: Source, lines: Lines) -> Iterator[Record]:
     for number, line in lines:
-        if found := _TRN_LINE.fullmatch(line.strip()):
+        if found := TRN_LINE.fullmatch(line.strip()):
             yield Record(id=found[2], text=found[1].strip(), read_from=source.place(number))
         elif not line.isspace() and not line.startswith(ctm.COMMENT):
             raise InputError(f"{source.place(number)}: expected TRN, `words (id)`")
 
 
-def _read_kaldi_text(source: Source, lines: Lines) -> Iterator[Record]:
+def read_kaldi_text(source: Source, lines: Lines) -> Iterator[Record]:
     for number, line in lines:
         if fields := line.split(maxsplit=1):
             text = "".join(fields[1:]).strip()

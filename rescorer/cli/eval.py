@@ -1,0 +1,133 @@
+"""`rescorer eval`: measure what rescoring gains on records that have references."""
+
+import argparse
+import logging
+import math
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rescorer.cli.inputs import add_input_options, read_input
+from rescorer.cli.options import add_model_options, load_model
+from rescorer.cli.parallel import add_parallel_options
+from rescorer.errors import InputError
+
+if TYPE_CHECKING:
+    from rescorer.evaluation.outcomes import Outcome
+    from rescorer.evaluation.summary import Evaluation
+
+log = logging.getLogger(__name__)
+
+BELOW_THRESHOLD = 3  # 1 is bad input, and 2 a bad command line
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_input_options(parser)
+    add_model_options(parser)
+    parser.add_argument(
+        "--url", help="evaluate this running service instead; its key goes in RESCORER_API_KEY"
+    )
+    parser.add_argument("--compare", metavar="M", help="a second model, to run side by side")
+    parser.add_argument("--json", action="store_true", help="write one JSON object")
+    parser.add_argument("--html", metavar="FILE", help="also write a self-contained report")
+    parser.add_argument(
+        "--no-ablation", action="store_true", help="skip the extra pass that each context costs"
+    )
+    gates = parser.add_argument_group(f"exiting with status {BELOW_THRESHOLD}, for CI")
+    gates.add_argument(
+        "--max-wer", type=_rate, metavar="X", help="if the rescored WER is above X: 0.25 or 25%%"
+    )
+    gates.add_argument(
+        "--require-gain",
+        action="store_true",
+        help="unless the gain is significant, over the first pass and over --compare",
+    )
+    add_parallel_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    import msgspec
+
+    from rescorer.evaluation.display import printable
+    from rescorer.evaluation.report import html, tables
+    from rescorer.evaluation.summary import summarise
+    from rescorer.files import open_output
+
+    _check(args)
+    with open_output(args.html) if args.html else nullcontext() as report:  # fails before the work
+        outcomes = _outcomes(args)
+        found = summarise(outcomes)
+        if report:
+            report.write(html.render(found, outcomes, _subject(args)))
+    for warning in found.warnings:
+        log.warning("warning: %s", printable(warning))
+    if args.json:
+        print(msgspec.json.encode(found).decode())
+    else:
+        print("\n\n".join(tables.text_sections(found)), flush=True)
+    failures = list(_failures(found, args))
+    for failure in failures:
+        log.error("failed: %s", failure)
+    return BELOW_THRESHOLD if failures else 0
+
+
+def _check(args: argparse.Namespace) -> None:
+    if args.url and (args.model or args.first_pass_lm):
+        raise InputError("--url evaluates the service's own model; add a local one with --compare")
+    if args.html == "-":
+        raise InputError("--html needs a file name")
+    if args.html and Path(args.html).resolve() in (
+        Path(name).resolve() for name in (args.input, *args.join)
+    ):
+        raise InputError(f"{args.html}: the report would replace the input")
+
+
+def _outcomes(args: argparse.Namespace) -> list["Outcome"]:
+    from rescorer.engine import Rescorer
+    from rescorer.evaluation.outcomes import Trial, walk
+    from rescorer.evaluation.remote import Service
+    from rescorer.jobs import spread
+    from rescorer.progress import progress
+
+    records = read_input(args)
+    rival = Rescorer.load(args.compare, first_pass_lm=args.first_pass_lm) if args.compare else None
+    with ExitStack() as cleanup:
+        if args.url:
+            service = Service(args.url, os.environ.get("RESCORER_API_KEY"))
+            records = cleanup.enter_context(closing(service)).noting_conversations(records)
+            trial = Trial(service, rival)
+        else:
+            model = load_model(args)
+            columns = [column.name for column in model.columns]
+            trial = Trial(model, rival, *([] if args.no_ablation else [model.contexts, columns]))
+        return list(progress(spread(walk, trial, records, args.jobs, args.cluster), "evaluating"))
+
+
+def _subject(args: argparse.Namespace) -> str:
+    def name(path: str) -> str:
+        return Path(path).resolve().name
+
+    model = args.url or (name(args.model) if args.model else "the built-in model")
+    rival = f", compared with {name(args.compare)}" if args.compare else ""
+    return f"{model} on {'standard input' if args.input == '-' else name(args.input)}{rival}"
+
+
+def _failures(found: "Evaluation", args: argparse.Namespace) -> Iterator[str]:
+    if args.max_wer is not None and round(found.rescored.wer or 0, 12) > args.max_wer:
+        yield f"the WER of {found.rescored.wer:.2%} is above --max-wer, {args.max_wer:.2%}"
+    if args.require_gain:
+        for test in (found, found.compared):
+            if test and not (test.gain.significant and test.gain.absolute > 0):
+                yield f"--require-gain: {test.verdict}"
+
+
+def _rate(text: str) -> float:
+    try:
+        rate = float(text.removesuffix("%"))
+    except ValueError:
+        rate = math.nan
+    if not 0 <= rate < (math.inf if text.endswith("%") else 1):
+        raise argparse.ArgumentTypeError(f"write {text!r} as a fraction, 0.25, or as 25%")
+    return round(rate / 100, 12) if text.endswith("%") else rate

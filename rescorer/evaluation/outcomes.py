@@ -1,0 +1,191 @@
+"""What rescoring did to each utterance. This is the part of an evaluation that can be spread."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from msgspec import Struct, structs
+
+from rescorer.errors import InputError, located
+from rescorer.evaluation.counts import errors_of
+from rescorer.evaluation.oracle import lattice_oracle
+from rescorer.evaluation.wer import Alignments
+from rescorer.features.keys import encode
+from rescorer.first_pass import distinct_candidates
+from rescorer.formats.lattices import read_lattice
+from rescorer.jobs import States
+from rescorer.records import Record
+from rescorer.results import Ranked, Result
+from rescorer.timestamps import parse_timestamp
+
+LM_FACTORS = np.linspace(0, 3, 13)  # times the LM weight in force
+DEPTHS = np.array([1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 70, 100])
+
+
+class System(Protocol):
+    """A model, or a service that runs one."""
+
+    def rescore(self, record: Record, state: Any = None) -> Result: ...
+
+
+class Trial(NamedTuple):
+    """The system under test, one to compare it with, and what to switch off in it in turn."""
+
+    system: Any  # a System; to switch anything off, a Rescorer
+    rival: System | None = None
+    contexts: Sequence[str] = ()
+    columns: Sequence[str] = ()
+
+
+class Outcome(Struct, gc=False):
+    id: str
+    conversation: str | None
+    traits: dict[str, str | None]  # what results are broken down by
+    texts: dict[str, str]  # reference, first_pass and rescored
+    tallies: dict[str, np.ndarray]  # first_pass, rescored, oracle, and perhaps rival
+    context_off: dict[str, int]  # errors with each context switched off
+    column_off: dict[str, int]  # errors with each column's weight at 0
+    lm_unit: float
+    by_lm_weight: np.ndarray  # errors at `lm_unit` times each of LM_FACTORS
+    by_depth: dict[str, np.ndarray]  # fewest errors among the first of each of DEPTHS
+    listed: int
+    confidence: float
+    reasons: dict[str, float]  # what each score gave the winner over the first pass's choice
+    warnings: list[str]
+
+
+def walk(trial: Trial, records: Iterable[Record], states: States) -> Iterator[Outcome]:
+    """One outcome for each record. Every system carries the conversation as it heard it."""
+    systems = [
+        trial.system,
+        *(trial.system.without(name) for name in (*trial.contexts, *trial.columns)),
+    ]
+    systems += [trial.rival] if trial.rival else []
+    for record in records:
+        with located(record.read_from or f"record {record.id}"):
+            if record.reference is None:
+                raise InputError("there is no reference; give `text`, or join one with --join")
+            blind = structs.replace(record, text=None, words=None, read_from=None, explain=False)
+            requests = [_in_full(blind), *[blind] * (len(systems) - 1)]
+            earlier = None if record.conversation is None else states.get(record.conversation)
+            results = [
+                system.rescore(request, state)
+                for system, request, state in zip(
+                    systems, requests, earlier or [None] * len(systems), strict=True
+                )
+            ]
+            if record.conversation is not None:
+                states[record.conversation] = [result.state for result in results]
+            outcome = _judge(trial, record, record.reference, results)
+        yield outcome
+
+
+def _in_full(record: Record) -> Record:
+    return structs.replace(record, explain=True, top=None)
+
+
+def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) -> Outcome:
+    result, *others = results
+    ranked = result.hypotheses
+    assert result.explanation is not None
+    weights = result.explanation.weights
+    first = next(one for one in ranked if one.first_pass_rank == 1)
+    decoded = _decoded(record, first)
+
+    groups = [decoded, [one.text for one in ranked], [other.text for other in others]]
+    texts = [text for group in groups for text in group]
+    of_decoded, of_ranked, of_others = np.split(
+        Alignments([reference] * len(texts), texts).tallies, np.cumsum([len(decoded), len(ranked)])
+    )
+    tallies = {"first_pass": of_decoded[0].copy(), "rescored": of_ranked[0].copy()}
+    errors = errors_of(of_ranked)
+    by_depth = {"rescored": _fewest_by_depth(errors)}
+    if record.hypotheses or record.lattice is None:
+        tallies["oracle"] = of_decoded[errors_of(of_decoded).argmin()].copy()
+        by_depth["first_pass"] = _fewest_by_depth(errors_of(of_decoded))
+    else:
+        tallies["oracle"] = lattice_oracle(read_lattice(record.lattice), encode([reference]).keys)
+    if trial.rival:
+        tallies["rival"] = of_others[-1].copy()
+
+    without_column, by_lm_weight = _reweighted_winners(ranked, weights)
+    switched_off = iter(errors_of(of_others).tolist())
+    return Outcome(
+        id=str(record.read_from if record.id is None else record.id),
+        conversation=None if record.conversation is None else str(record.conversation),
+        traits=_traits(record),
+        texts={"reference": reference, "first_pass": decoded[0], "rescored": result.text},
+        tallies=tallies,
+        context_off={name: next(switched_off) for name in trial.contexts},
+        column_off={name: int(errors[winner]) for name, winner in without_column.items()}
+        | {name: next(switched_off) for name in trial.columns},
+        lm_unit=_lm_unit(weights),
+        by_lm_weight=errors[by_lm_weight],
+        by_depth=by_depth,
+        listed=len(ranked),
+        confidence=ranked[0].confidence,
+        reasons=_reasons(ranked[0], first, weights) if first is not ranked[0] else {},
+        warnings=result.warnings,
+    )
+
+
+def _decoded(record: Record, first: Ranked) -> list[str]:
+    """The decoder's own texts, in its order: a whole list, or a lattice's best path."""
+    if record.hypotheses:
+        candidates = distinct_candidates(record.hypotheses, record.scale or 1, [])
+        return [hypothesis.text for hypothesis in candidates.hypotheses]
+    return [first.text]
+
+
+def _fewest_by_depth(errors: np.ndarray) -> np.ndarray:
+    return np.minimum.accumulate(errors)[np.minimum(DEPTHS, len(errors)) - 1]
+
+
+def _lm_unit(weights: dict[str, float]) -> float:
+    return weights.get("lm") or 1 / LM_FACTORS[-1]
+
+
+def _reweighted_winners(
+    ranked: list[Ranked], weights: dict[str, float]
+) -> tuple[dict[str, int], np.ndarray]:
+    """Who would win with each column's weight at 0, and at each LM weight. The others stay."""
+    # In the decoder's order, which is what breaks ties.
+    order = np.argsort([one.first_pass_rank or np.inf for one in ranked], kind="stable")
+    names = list(ranked[0].scores)
+    columns = np.array([[ranked[place].scores[name] for name in names] for place in order])
+    in_force = np.array([weights.get(name, 0.0) for name in names])
+    switched_off = order[(columns @ (in_force * (1 - np.eye(len(names)))).T).argmax(axis=0)]
+    swept = np.tile(in_force, (len(LM_FACTORS), 1))
+    swept[:, names.index("oov")] *= LM_FACTORS  # it offsets the LM's score of an unknown word
+    swept[:, names.index("lm")] = LM_FACTORS * _lm_unit(weights)
+    without = {
+        name: winner
+        for name, winner, weight in zip(names, switched_off.tolist(), in_force, strict=True)
+        if weight and name != "first_pass"
+    }
+    return without, order[(columns @ swept.T).argmax(axis=0)]
+
+
+def _reasons(winner: Ranked, first: Ranked, weights: dict[str, float]) -> dict[str, float]:
+    """The winner's lead, by column. What each context added is taken out of `lm` and named."""
+    lead: Counter[str] = Counter()
+    for hypothesis, sign in ((winner, 1), (first, -1)):
+        lead.update(
+            {name: sign * weights.get(name, 0) * score for name, score in hypothesis.scores.items()}
+        )
+        for token in hypothesis.tokens or []:
+            for name, added in token.context.items():
+                lead.update(
+                    {name: sign * weights["lm"] * added, "lm": -sign * weights["lm"] * added}
+                )
+    return {name: round(amount, 2) for name, amount in lead.most_common() if round(amount, 2)}
+
+
+def _traits(record: Record) -> dict[str, str | None]:
+    room = record.room
+    return {
+        "room": max(room, key=room.__getitem__, default=None) if isinstance(room, dict) else room,
+        "hour": f"{parse_timestamp(record.timestamp):%H}:00" if record.timestamp else None,
+        "speaker": None if record.speaker is None else str(record.speaker),
+    }

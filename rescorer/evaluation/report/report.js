@@ -1,0 +1,82 @@
+"use strict";
+
+// Only a page of rows is ever built, so the list stays quick however long it is.
+const PAGE = 25;
+const REASONS = { first_pass: "first pass", lm: "n-gram", words: "length", oov: "unknown words" };
+
+const byId = (id) => document.getElementById(id);
+const changes = JSON.parse(byId("data").textContent).map(
+  ([removed, id, traits, reference, before, after, beforeSteps, afterSteps, reasons]) => ({
+    removed, id, traits, reference, before, after, beforeSteps, afterSteps, reasons,
+  }),
+);
+let matching = changes;
+
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+function diff(reference, hypothesis, steps) {
+  const said = reference.split(" ").values();
+  const heard = hypothesis.split(" ").values();
+  const line = element("dd", "");
+  for (const step of steps) {
+    const right = step === "I" ? null : said.next().value;
+    const word = step === "D" ? right : heard.next().value;
+    line.append(step === "C" ? word : element("mark", step, word), " ");
+  }
+  return line;
+}
+
+function row(change) {
+  const { removed, reference } = change;
+  const errors = `${Math.abs(removed)} ${removed > 0 ? "fewer" : "more"} error`;
+  const badge = removed === 0
+    ? element("span", "badge unsure", "as many errors")
+    : element("span", `badge ${removed > 0 ? "helps" : "hurts"}`,
+      Math.abs(removed) > 1 ? `${errors}s` : errors);
+  const reasons = Object.entries(change.reasons).map(([name, lead]) =>
+    element("span", `reason ${lead > 0 ? "for" : ""}`,
+      `${REASONS[name] ?? name} ${lead > 0 ? "+" : "−"}${Math.abs(lead).toFixed(2)}`));
+  return element("li", "",
+    element("p", "", badge, element("b", "", change.id), element("span", "note", change.traits)),
+    element("dl", "",
+      element("dt", "", "reference"), element("dd", "", reference),
+      element("dt", "", "first pass"), diff(reference, change.before, change.beforeSteps),
+      element("dt", "", "rescored"), diff(reference, change.after, change.afterSteps),
+      element("dt", "", "reason"), element("dd", "", ...reasons)));
+}
+
+function searchText(change) {
+  const favouring = Object.keys(change.reasons).filter((name) => change.reasons[name] > 0);
+  return [
+    change.id, change.traits, change.reference, change.before, change.after,
+    ...favouring.map((name) => REASONS[name] ?? name),
+  ].join("\n").toLowerCase();
+}
+
+function showMore() {
+  const list = byId("changes");
+  list.append(...matching.slice(list.childElementCount, list.childElementCount + PAGE).map(row));
+  byId("more").hidden = list.childElementCount >= matching.length;
+}
+
+function filter() {
+  const query = byId("search").value.trim().toLowerCase();
+  const kind = byId("kind").value;
+  matching = changes.filter((change) =>
+    (kind === "all" || Math.sign(change.removed) === Number(kind))
+    && (!query || (change.text ??= searchText(change)).includes(query)));
+  byId("count").textContent =
+    `${matching.length.toLocaleString("en")} of ${changes.length.toLocaleString("en")}.`;
+  byId("changes").replaceChildren();
+  showMore();
+}
+
+byId("search").addEventListener("input", filter);
+byId("kind").addEventListener("change", filter);
+byId("more").addEventListener("click", showMore);
+filter();

@@ -1,0 +1,84 @@
+"""An evaluation as rows of text, for the terminal and for the HTML report alike."""
+
+from collections.abc import Iterator
+
+from rescorer.evaluation.display import COUNTS_HEADER, NORMALISATIONS, counts_row, percent, table
+from rescorer.evaluation.significance import Gain
+from rescorer.evaluation.summary import Evaluation, Slice
+
+Rows = list[list[str]]
+
+_MOST_SLICES = 12
+
+
+def totals(found: Evaluation) -> Rows:
+    systems = {"first pass": found.first_pass, "rescored": found.rescored}
+    if found.compared:
+        systems["compared"] = found.compared.counts
+    systems["oracle"] = found.oracle
+    return [["", *COUNTS_HEADER], *([name, *counts_row(one)] for name, one in systems.items())]
+
+
+def contributions(found: Evaluation) -> Rows:
+    return [["switched off", "kind", "WER without", "gain", "95% interval", "p"]] + [
+        [one.name, one.kind, percent(one.wer_without), *_gain_cells(one.gain)]
+        for one in found.contributions
+    ]
+
+
+def breakdown(trait: str, slices: list[Slice]) -> Rows:
+    return [[trait, "utterances", "words", "first pass", "rescored", "gain"]] + [
+        [
+            one.name,
+            f"{one.first_pass.sentences:,}",
+            f"{one.first_pass.words:,}",
+            percent(one.first_pass.wer),
+            percent(one.rescored.wer),
+            points((one.first_pass.wer or 0) - (one.rescored.wer or 0)),
+        ]
+        for one in slices
+    ]
+
+
+def evidence(gain: Gain) -> str:
+    amount, interval, p_value = _gain_cells(gain)
+    relative = "" if gain.relative is None else f" ({gain.relative:+.1%} of the errors)"
+    relation = "" if p_value.startswith("<") else "= "
+    test = f", 95% interval {interval}, p {relation}{p_value}" if gain.interval else ""
+    return f"Gain {amount} points{relative}{test}."
+
+
+def method(found: Evaluation) -> str:
+    return (
+        f"Paired bootstrap over {found.groups:,} {found.grouped_by}. Errors by edit distance.\n"
+        f"Normalisation: {NORMALISATIONS[found.normalisation]}."
+    )
+
+
+def points(fraction: float) -> str:
+    return f"{100 * fraction:+.2f}"
+
+
+def text_sections(found: Evaluation) -> Iterator[str]:
+    """The detail first, so that the answer ends up next to the prompt."""
+    for trait, slices in found.breakdowns.items():
+        if len(slices) > 2 * _MOST_SLICES:
+            largest = sorted(slices, key=lambda one: -one.first_pass.words)[:_MOST_SLICES]
+            yield table(breakdown(f"{trait} ({_MOST_SLICES} largest of {len(slices):,})", largest))
+        else:
+            yield table(breakdown(trait, slices))
+    if found.contributions:
+        yield table(contributions(found), left=2)
+    yield method(found)
+    yield table(totals(found))
+    changes = f"{found.fixed:,} utterances improved and {found.broken:,} got worse."
+    yield "\n".join([found.verdict, evidence(found.gain), changes])
+    if found.compared:
+        yield f"{found.compared.verdict}\n{evidence(found.compared.gain)}"
+
+
+def _gain_cells(gain: Gain) -> list[str]:
+    if gain.interval is None or gain.p_value is None:
+        return [points(gain.absolute), "n/a", "n/a"]
+    p_value = "< 0.001" if gain.p_value < 0.001 else f"{gain.p_value:.3f}"
+    return [points(gain.absolute), " to ".join(map(points, gain.interval)), p_value]

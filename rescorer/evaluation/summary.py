@@ -1,0 +1,218 @@
+"""From the outcomes of many utterances to the answer: should this model be deployed?"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+
+from rescorer.errors import InputError
+from rescorer.evaluation.counts import Counts, errors_of, words_of
+from rescorer.evaluation.outcomes import DEPTHS, LM_FACTORS, Outcome
+from rescorer.evaluation.significance import Gain, paired_gain
+from rescorer.evaluation.wer import group_places, list_some
+
+Points = list[tuple[float, float]]
+
+_LENGTHS = {"0 to 2 words": 2, "3 to 5": 5, "6 to 10": 10, "11 to 20": 20, "21 or more": np.inf}
+_CONFIDENCE_BINS = 10
+_MOST_WARNINGS = 10
+
+
+class Contribution(Struct):
+    """What is lost when one context or column is switched off and nothing is refitted."""
+
+    name: str
+    kind: Literal["context", "column"]
+    wer_without: float
+    gain: Gain
+
+
+class Slice(Struct):
+    name: str
+    first_pass: Counts
+    rescored: Counts
+
+
+class Comparison(Struct):
+    """A second model on the same records. `gain` is the first model's over this one."""
+
+    counts: Counts
+    gain: Gain
+    verdict: str
+
+
+class Calibration(Struct):
+    """Rows of (mean confidence, share exactly right, utterances), and their mean gap."""
+
+    bins: list[tuple[float, float, int]]
+    expected_error: float
+
+
+class Evaluation(Struct, omit_defaults=True):
+    first_pass: Counts
+    rescored: Counts
+    oracle: Counts
+    gain: Gain
+    verdict: str
+    groups: int  # how many independent units were resampled
+    grouped_by: str
+    fixed: int  # utterances with fewer errors than before
+    broken: int
+    contributions: list[Contribution]
+    breakdowns: dict[str, list[Slice]]
+    lm_weight: float  # `wer_by_lm_weight` is centred on it
+    wer_by_lm_weight: Points
+    oracle_by_depth: dict[str, Points]  # in the first pass's order, and in the rescored one
+    calibration: Calibration
+    rule: str
+    normalisation: str
+    warnings: list[str]
+    compared: Comparison | None = None
+
+
+def summarise(outcomes: Sequence[Outcome]) -> Evaluation:
+    if not outcomes:
+        raise InputError("there are no records to evaluate")
+    tallies = {
+        name: np.array([one.tallies[name] for one in outcomes]) for name in outcomes[0].tallies
+    }
+    words = words_of(tallies["first_pass"])
+    if not words.any():
+        raise InputError("every reference is empty, so there is no error rate")
+    before, after = errors_of(tallies["first_pass"]), errors_of(tallies["rescored"])
+    groups, grouped_by = _groups(outcomes)
+    gain_over = partial(paired_gain, errors=after, words=words, groups=groups)
+    gain = gain_over(before)
+    lm_unit = Counter(one.lm_unit for one in outcomes).most_common(1)[0][0]
+    by_lm_weight = np.sum([one.by_lm_weight for one in outcomes], axis=0) / words.sum()
+
+    compared = None
+    if "rival" in tallies:
+        lead = gain_over(errors_of(tallies["rival"]))
+        sentence = verdict(lead, "The model", "the compared one", grouped_by)
+        compared = Comparison(Counts.of(tallies["rival"]), lead, sentence)
+    return Evaluation(
+        first_pass=Counts.of(tallies["first_pass"]),
+        rescored=Counts.of(tallies["rescored"]),
+        oracle=Counts.of(tallies["oracle"]),
+        gain=gain,
+        verdict=verdict(gain, "Rescoring", "the first pass", grouped_by),
+        groups=int(groups.max()) + 1,
+        grouped_by=grouped_by,
+        fixed=int(np.count_nonzero(after < before)),
+        broken=int(np.count_nonzero(after > before)),
+        contributions=_contributions(outcomes, after, words.sum(), gain_over),
+        breakdowns=_breakdowns(outcomes, tallies, words),
+        lm_weight=lm_unit,
+        wer_by_lm_weight=_points(lm_unit * LM_FACTORS, by_lm_weight),
+        oracle_by_depth=_oracle_by_depth(outcomes, words.sum()),
+        calibration=_calibration(np.array([one.confidence for one in outcomes]), after == 0),
+        rule="edit-distance",
+        normalisation="standard",
+        warnings=_warnings(outcomes, words),
+        compared=compared,
+    )
+
+
+def verdict(gain: Gain, system: str, baseline: str, grouped_by: str) -> str:
+    if gain.absolute == 0:
+        return f"No gain. {system} makes as many errors as {baseline}."
+    helps = gain.absolute > 0
+    change = (
+        f"{system} makes {'fewer' if helps else 'more'} errors than {baseline}, "
+        f"by {100 * abs(gain.absolute):.2f} points of WER"
+    )
+    if gain.significant:
+        return f"A significant {'gain' if helps else 'loss'}. {change}."
+    doubt = "that could be chance" if gain.interval else f"there are too few {grouped_by} to tell"
+    return f"{'The gain is' if helps else 'A loss, though'} not significant. {change}, but {doubt}."
+
+
+def _groups(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, str]:
+    """What to resample: an utterance's conversation, else its speaker, else the utterance."""
+    labels = [
+        ("conversations", one.conversation)
+        if one.conversation is not None
+        else ("speakers", one.traits["speaker"])
+        if one.traits["speaker"] is not None
+        else ("utterances", place)
+        for place, one in enumerate(outcomes)
+    ]
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    units = " and ".join(dict.fromkeys(unit for unit, _ in numbers))
+    return np.array([numbers[label] for label in labels]), units
+
+
+def _contributions(
+    outcomes: Sequence[Outcome], after: np.ndarray, words: int, gain_over: Callable[..., Gain]
+) -> list[Contribution]:
+    tables: dict[Literal["context", "column"], list[dict[str, int]]] = {
+        "context": [one.context_off for one in outcomes],
+        "column": [one.column_off for one in outcomes],
+    }
+    found = []
+    for kind, rows in tables.items():
+        for name in dict.fromkeys(name for row in rows for name in row):
+            errors = np.array([row.get(name, own) for row, own in zip(rows, after, strict=True)])
+            found.append(Contribution(name, kind, float(errors.sum() / words), gain_over(errors)))
+    return sorted(found, key=lambda one: -one.gain.absolute)
+
+
+def _breakdowns(
+    outcomes: Sequence[Outcome], tallies: dict[str, np.ndarray], words: np.ndarray
+) -> dict[str, list[Slice]]:
+    groups = {
+        trait: sorted(group_places([one.traits[trait] for one in outcomes]).items())
+        for trait in outcomes[0].traits
+    }
+    bands = np.searchsorted(list(_LENGTHS.values()), words)
+    groups["length"] = [
+        (name, np.flatnonzero(bands == band).tolist()) for band, name in enumerate(_LENGTHS)
+    ]
+    return {
+        trait: [
+            Slice(name, Counts.of(tallies["first_pass"][at]), Counts.of(tallies["rescored"][at]))
+            for name, at in members
+            if at
+        ]
+        for trait, members in groups.items()
+        if members
+    }
+
+
+def _oracle_by_depth(outcomes: Sequence[Outcome], words: int) -> dict[str, Points]:
+    deepest = int(np.searchsorted(DEPTHS, max(one.listed for one in outcomes))) + 1
+    return {
+        order: _points(DEPTHS, np.sum([one.by_depth[order] for one in outcomes], 0) / words)[
+            :deepest
+        ]
+        for order in ("first_pass", "rescored")
+        if all(order in one.by_depth for one in outcomes)
+    }
+
+
+def _calibration(confidence: np.ndarray, right: np.ndarray) -> Calibration:
+    bins = np.minimum(confidence * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(int)
+    rows = [
+        (float(confidence[inside].mean()), float(right[inside].mean()), int(inside.sum()))
+        for inside in (bins == number for number in np.unique(bins))
+    ]
+    return Calibration(rows, sum(abs(said - was) * size for said, was, size in rows) / len(right))
+
+
+def _warnings(outcomes: Sequence[Outcome], words: np.ndarray) -> list[str]:
+    repeated = [name for name, times in Counter(one.id for one in outcomes).items() if times > 1]
+    empty = [outcomes[place].id for place in np.flatnonzero(words == 0)]
+    named = {"repeated ids, each counted every time": repeated, "empty references": empty}
+    seen = Counter(warning for one in outcomes for warning in one.warnings)
+    return [f"{what}: {list_some(names, 3)}" for what, names in named.items() if names] + [
+        f"{warning} ({times:,} of {len(outcomes):,} records)"
+        for warning, times in seen.most_common(_MOST_WARNINGS)
+    ]
+
+
+def _points(xs: np.ndarray, ys: np.ndarray) -> Points:
+    return list(zip(xs.tolist(), ys.tolist(), strict=True))
