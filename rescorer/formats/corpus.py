@@ -45,7 +45,7 @@ def _read(source: Source, by_id: bool) -> Iterator[Record]:
     if "\\data\\" in map(str.lower, texts):
         raise InputError(f"{source}: this is an ARPA model, not a corpus; adapt it with --base")
     if any("\0" in text for text in texts):
-        raise InputError(f"{source}: not UTF-8 text; save it as UTF-8")
+        raise InputError(f"{source}: it holds NUL bytes, so is binary or UTF-16; save it as UTF-8")
     if ending in ("jsonl", "json", "ndjson") or JSON_START.match("".join(texts[:3])):
         return jsonl.read(source, lines)
     if ending in ("csv", "tsv") and filled:

@@ -31,14 +31,14 @@ def _trn_line(result: Result, key: str) -> str:
 def _ctm_lines(result: Result, key: str) -> str:
     words = result.hypotheses[0].words if result.hypotheses else None
     spoken = [word for word in words or [] if normalise(word.word)]
-    lines = []
-    for word in spoken:
-        if word.start is not None and word.end is not None:
-            times = f"{word.start:.3f} {word.end - word.start:.3f}"
-            confidence = "" if word.confidence is None else f" {word.confidence:.3f}"
-            lines.append(f"{key} 1 {times} {as_key(word.word)}{confidence}\n")
-    if len(lines) < len(spoken) or (not lines and normalise(result.text)):
+    if normalise(result.text) and all(word.start is None for word in spoken):
         raise InputError(f"CTM needs word times, and the decoder gave none for {key!r}")
+    lines, end = [], 0.0
+    for word in spoken:  # one that lacks times stands at the end of the word before
+        start = end if word.start is None else word.start
+        end = start if word.end is None else max(start, word.end)
+        confidence = "" if word.confidence is None else f" {word.confidence:.3f}"
+        lines.append(f"{key} 1 {start:.3f} {end - start:.3f} {as_key(word.word)}{confidence}\n")
     return "".join(lines)
 
 

@@ -13,7 +13,7 @@ from typing import IO
 import msgspec
 
 from rescorer.errors import InputError
-from rescorer.files import open_binary, open_text
+from rescorer.files import open_binary
 
 Lines = Iterable[tuple[int, str]]  # each with its number, from 1
 
@@ -58,14 +58,14 @@ class Source:
         return open_binary(self.name) if self.body is None else io.BytesIO(self.body)
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        if self.body is None:
-            with open_text(self.name) as stream:
-                yield from enumerate(stream, 1)
-            return
-        try:
-            yield from enumerate(io.TextIOWrapper(io.BytesIO(self.body), "utf-8-sig"), 1)
-        except UnicodeDecodeError:
-            raise InputError(f"{self}: not UTF-8 text") from None
+        number = 0
+        with self.open() as stream:
+            try:
+                for number, line in enumerate(io.TextIOWrapper(stream, "utf-8-sig"), 1):
+                    yield number, line
+            except UnicodeDecodeError as error:  # it is in a block that may hold many lines
+                place = self.place(number + 1 + error.object.count(b"\n", 0, error.start))
+                raise InputError(f"{place}: not UTF-8 text; save it as UTF-8") from None
 
     def json_texts(self, lines: Lines | None = None) -> Iterator[tuple[str, str]]:
         """The place and text of each JSON value: one to a line, or spread over many lines."""

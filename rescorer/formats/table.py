@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rescorer.errors import InputError
@@ -11,6 +12,7 @@ from rescorer.formats.source import Lines, Source
 from rescorer.records import Record
 
 _SEPARATORS = "\t,;|"
+_DECIMAL_COMMA = re.compile(r"\d+,(?!\d{3}$)\d+")  # 1,234 could be either
 _SPELLINGS = {
     "id": ("utt", "uttid", "utteranceid"),
     "text": ("transcript", "transcription", "sentence", "reference"),
@@ -62,6 +64,8 @@ def read(source: Source, lines: Lines, header: Header) -> Iterator[Record]:
         values: dict[str, Any] = {field: cell for field, cell in cells if field and cell}
         if "text" in fields:
             values.setdefault("text", "")
+        if _DECIMAL_COMMA.fullmatch(values.get("offset", "")):
+            values["offset"] = values["offset"].replace(",", ".")
         if "audio" in values:
             values["audio"] = {"path": values["audio"]}
         yield read_record({**values, "warnings": warnings}, place, folder)
@@ -69,10 +73,10 @@ def read(source: Source, lines: Lines, header: Header) -> Iterator[Record]:
 
 def _rows(source: Source, lines: Lines, header: Header) -> Iterator[tuple[str, list[str]]]:
     from_header = (line for number, line in lines if number >= header.line)
-    if header.separator == "\t":  # a quotation mark in TSV is text, and never joins lines
+    if header.separator == "\t":
         for number, line in enumerate(from_header, header.line):
             if line.strip():
-                yield source.place(number), [_unquote(cell) for cell in line.split("\t")]
+                yield source.place(number), split_at_tabs(line)
         return
     reader = csv.reader(from_header, delimiter=header.separator, skipinitialspace=True, strict=True)
     number = header.line
@@ -85,9 +89,12 @@ def _rows(source: Source, lines: Lines, header: Header) -> Iterator[tuple[str, l
         raise InputError(f"{source.place(number)}: unbalanced quotes ({error})") from None
 
 
-def _unquote(cell: str) -> str:
-    cell = cell.strip()
-    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+def split_at_tabs(line: str) -> list[str]:
+    """Quotes are taken off whole cells. Any other quotation mark is text, and joins no lines."""
+    if '"' in line:
+        with suppress(csv.Error):
+            return next(csv.reader([line], delimiter="\t", strict=True))
+    return line.rstrip("\n").split("\t")
 
 
 def _field(name: str) -> str:

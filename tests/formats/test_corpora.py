@@ -72,6 +72,14 @@ def test_a_table_gives_context_and_names_unknown_columns_once(saved, caplog):
     assert caplog.text.count("'mood'") == 1
 
 
+def test_quotes_in_tsv_and_decimal_commas(saved):
+    rows = 'text\toffset\n"on\t1,5\n"Off," I said\t2\n"a\t""b"""\t3\n'
+    found = [(one.text, one.offset) for one in read_corpus(saved("a.tsv", rows))]
+    assert found == [('"on', 1.5), ('"Off," I said', 2), ('a\t"b"', 3)]
+    with pytest.raises(InputError, match="offset"):
+        list(read_corpus(saved("a.tsv", "text\toffset\non\t1,234")))
+
+
 def test_a_long_recording_in_ctm_becomes_a_conversation(saved):
     text = "call A 1.0 0.5 hello\ncall A 1.6 0.4 there\ncall A 70.0 1 bye\ncall B 3.0 1 hi\n"
     turns = list(read_corpus(saved("a.ctm", text)))
@@ -88,7 +96,7 @@ def test_a_long_recording_in_ctm_becomes_a_conversation(saved):
     ("name", "text", "message"),
     [
         ("a.txt", "made by a tool\n\n\\data\\\nngram 1=3\n", "ARPA"),
-        ("a.txt", "été".encode("latin-1"), "UTF-8"),
+        ("a.txt", ("on\n" * 5000 + "été").encode("latin-1"), "line 5001: not UTF-8"),
         ("a.txt", "on".encode("utf-16-le"), "UTF-8"),
         ("a.jsonl", LINES + '\n{"text": 3}', r"a\.jsonl, line 4: .*text"),
         ("a.jsonl", '{"text": "on\n' + LINES, "line 1: not valid JSON"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rescorer.errors import InputError
 from rescorer.formats.decoders.common import Utterance, as_records, list_size, read_score
 from rescorer.formats.source import Source
+from rescorer.formats.table import split_at_tabs
 from rescorer.records import Record
 
 
@@ -17,11 +18,11 @@ def _utterances(source: Source) -> Iterator[Utterance]:
     for number, line in source.lines():
         if line.isspace():
             continue
-        text, tab, score = line.rstrip().rpartition("\t")
-        if not tab:
+        *text, score = split_at_tabs(line.rstrip())
+        if not text:
             raise InputError(f"{source.place(number)}: expected a text, a tab and a score")
         numbers.append(number)
-        texts.append(text.strip())
+        texts.append(" ".join(text).strip())
         scores.append(read_score(score, source.place(number)))
     size = list_size(scores, source.list_size, str(source))
     warnings = []

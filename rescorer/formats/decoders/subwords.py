@@ -1,7 +1,9 @@
 """Beams of subword tokens, whose scores are divided by a power of their length."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 from msgspec import Meta
@@ -28,7 +30,9 @@ def as_text(beam: str | Sequence[str]) -> str:
         if "▁" in text:
             text = text.replace("▁", " ")
         else:
-            text = text.translate(_BYTE_OF).encode("latin-1", "replace").decode(errors="replace")
+            with suppress(UnicodeEncodeError):  # then the tokens are not byte-level
+                spelled = unicodedata.normalize("NFC", text).translate(_BYTE_OF)
+                text = spelled.encode("latin-1").decode(errors="replace")
     return " ".join(_SPECIAL_TOKEN.sub(" ", text).split())
 
 
