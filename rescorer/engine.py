@@ -167,6 +167,12 @@ class Rescorer:
         model = replace(self, tunings={**self.tunings, **tunings})
         return model._remade_by(Rescorer.with_tunings, self, tunings)
 
+    def with_column(self, column: Column) -> "Rescorer":
+        """This model with one more column, after the others. It replaces any of the same name."""
+        others = tuple(other for other in self.columns if other.name != column.name)
+        model = replace(self, columns=(*others, column))
+        return model._remade_by(Rescorer.with_column, self, column)
+
     def without(self, name: str) -> "Rescorer":
         """This model with one context left out, or with one column's weight at 0."""
         if name in self.contexts:

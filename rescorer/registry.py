@@ -11,8 +11,12 @@ PARTS = {
     "memory": "rescorer.lm.memory:Memory",
     "prompt": "rescorer.lm.prompt:Prompt",
     "topic": "rescorer.lm.topic.part:Topic",
+    "neural": "rescorer.lm.neural.part:Neural",
 }
-COLUMNS: dict[str, str] = {}
+# `pretrained` comes last: it skips the candidates that the other columns have ruled out.
+COLUMNS = {
+    "pretrained": "rescorer.columns.pretrained:Pretrained",
+}
 
 
 def registered(table: dict[str, str], name: str) -> Any:

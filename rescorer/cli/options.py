@@ -21,6 +21,14 @@ def add_model_options(parser: argparse.ArgumentParser, first_pass_lm: bool = Tru
         )
 
 
+def add_pretrained_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--pretrained",
+        metavar="NAME_OR_DIR",
+        help="add a causal LM from Hugging Face or a folder as a score (extra: pretrained)",
+    )
+
+
 def load_model(args: argparse.Namespace) -> "Rescorer":
     from rescorer.engine import Rescorer
 

@@ -4,6 +4,7 @@ import logging
 from itertools import chain
 from typing import Any
 
+from rescorer.cli.options import add_pretrained_option
 from rescorer.cli.parallel import positive_integer
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="auto (the default: whatever helps), none, or some of time,place,prosody,topic,memory",
     )
     add("--region-rooms", metavar="FILE", help="a JSON object from region to room")
+    add("--neural", action="store_true", help="also train a small recurrent LM (extra: neural)")
+    add_pretrained_option(parser)
     add(
         "--set",
         type=_setting,
@@ -52,6 +55,7 @@ def run(args: argparse.Namespace) -> None:
 
     check_destination(args.out)
     settings = dict(args.set)
+    settings |= {name: value for name in ("neural", "pretrained") if (value := vars(args)[name])}
     if args.region_rooms:
         with open_text(args.region_rooms) as stream, located(args.region_rooms):
             settings["region_rooms"] = parse_json(stream.read())

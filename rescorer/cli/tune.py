@@ -1,7 +1,7 @@
 import argparse
 
 from rescorer.cli.inputs import add_input_options, read_input
-from rescorer.cli.options import add_model_options, load_model
+from rescorer.cli.options import add_model_options, add_pretrained_option, load_model
 from rescorer.cli.parallel import add_parallel_options
 
 
@@ -9,12 +9,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser, "DEV")
     add_model_options(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="where to save the model")
+    add_pretrained_option(parser)
     add_parallel_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    from rescorer.columns.pretrained import Pretrained
     from rescorer.storage import check_destination
     from rescorer.training.tune import tune
 
     check_destination(args.out)
-    tune(load_model(args), read_input(args), args.jobs, args.cluster).save(args.out)
+    model = load_model(args)
+    if args.pretrained:
+        model = model.with_column(Pretrained.open(args.pretrained))
+    tune(model, read_input(args), args.jobs, args.cluster).save(args.out)

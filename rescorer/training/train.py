@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from rescorer.columns.pretrained import Pretrained
 from rescorer.engine import Rescorer
-from rescorer.errors import InputError, located
+from rescorer.errors import InputError, import_extra, located
 from rescorer.features.keys import Sentences, encode
 from rescorer.files import FilePath
 from rescorer.lm.combined import LanguageModel
@@ -45,6 +46,9 @@ def train(
     `settings` are the parts' own options, such as `{"neural": True}`.
     """
     contexts, settings = _contexts(context), settings or {}
+    if settings.get("neural"):
+        import_extra("torch", "neural")  # before any long work
+    pretrained = Pretrained.open(settings["pretrained"]) if settings.get("pretrained") else None
     given = open_model(base).lm if base else None
     everything = _references(records, "the corpus")
     vocabulary, sentences = vocabulary_of([reference_of(one) for one in everything], min_count)
@@ -87,6 +91,8 @@ def train(
     if context != "auto":
         _warn_of_missing(contexts, model)
 
+    if pretrained:
+        model = model.with_column(pretrained)
     if decoded := list(filter(_is_decoded, held_out)):
         from rescorer.training.tune import tune
 

@@ -1,0 +1,96 @@
+"""A pretrained causal language model's opinion of the hypotheses that could still win."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from rescorer.columns.column import Candidates, Column
+from rescorer.errors import import_extra, located
+from rescorer.features.keys import END_KEY
+from rescorer.features.text import normalise
+from rescorer.lm.part import Moment
+from rescorer.tokens import UNKNOWN
+
+if TYPE_CHECKING:
+    from rescorer.columns.pretrained_model import CausalModel
+
+_CONTEXT_WORDS = 12
+_REACH = 8.0  # nats: the most by which the model is expected to prefer a candidate to the leader
+_MOST_CONTENDERS = 50
+_PRONOUN_I = re.compile(r"(?<!\S)i(?![^\s'])")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pretrained(Column):
+    """Natural-log probabilities, less that of the likeliest candidate: the best is 0."""
+
+    name: ClassVar[str] = "pretrained"
+    default_weight: ClassVar[float] = 0.2
+
+    source: str  # a name on the Hugging Face Hub, or an absolute path
+
+    @classmethod
+    def open(cls, name_or_folder: str | Path) -> "Pretrained":
+        """Loads the model at once, so that a wrong name fails before any long work."""
+        folder = Path(name_or_folder).expanduser()
+        column = cls(source=str(folder.resolve() if folder.exists() else name_or_folder))
+        load_model(column.source)
+        return column
+
+    def score(
+        self, candidates: Candidates, moment: Moment, weights: Mapping[str, float] | None
+    ) -> np.ndarray:
+        count = len(candidates.hypotheses)
+        chosen = np.arange(count) if weights is None else self._contenders(candidates, weights)
+        if len(chosen) < 2:
+            return np.zeros(count)
+        context = _said_before(moment)
+        texts = [as_prose([*context, candidates.hypotheses[index].text]) for index in chosen]
+        logprobs = load_model(self.source).compare(texts)
+        # A skipped candidate is level with the worst here, and so stays behind that one.
+        column = np.full(count, logprobs.min())
+        column[chosen] = logprobs
+        return column - logprobs.max()
+
+    @property
+    def reads(self) -> Sequence[str]:
+        return ("conversation", "prompt")
+
+    def _contenders(self, candidates: Candidates, weights: Mapping[str, float]) -> np.ndarray:
+        """The candidates near enough to the leader for this column to change the winner."""
+        totals = np.sum([weights[name] * one for name, one in candidates.scores.items()], axis=0)
+        best = np.argsort(-totals, kind="stable")[:_MOST_CONTENDERS]
+        return best[totals[best[0]] - totals[best] < _REACH * abs(weights[self.name])]
+
+
+@lru_cache(maxsize=2)
+def load_model(source: str) -> "CausalModel":
+    import_extra("torch", "pretrained")
+    import_extra("transformers", "pretrained")
+    from rescorer.columns.pretrained_model import CausalModel
+
+    with located(f"pretrained model {source}"):
+        return CausalModel.load(source)
+
+
+def as_prose(turns: Sequence[str]) -> str:
+    """Each turn as a written sentence, whatever the decoder's own case and punctuation."""
+    sentences = (_PRONOUN_I.sub("I", normalise(turn)) for turn in turns)
+    return " ".join(f"{sentence[:1].upper()}{sentence[1:]}." for sentence in sentences)
+
+
+def _said_before(moment: Moment) -> list[str]:
+    """The last words of the conversation and the prompt, by turn. Unknown words are lost."""
+    vocabulary, keys = moment.ngram.vocabulary, moment.heard["key"][-_CONTEXT_WORDS:]
+    words = [
+        "\n" if key == END_KEY else vocabulary.words[word]
+        for key, word in zip(keys, vocabulary.ids(keys), strict=True)
+        if key == END_KEY or word != UNKNOWN
+    ]
+    words += normalise(moment.record.prompt or "").split()
+    return [turn for turn in " ".join(words[-_CONTEXT_WORDS:]).split("\n") if turn.strip()]

@@ -1,0 +1,77 @@
+"""What the network is told about a whole utterance. Each cue has an embedding of its own."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from rescorer.features.text import normalise
+from rescorer.records import Record
+from rescorer.state import speaker_hash
+from rescorer.timestamps import parse_timestamp
+
+SPEAKERS_KEPT = 4
+_PROMPT_WORDS = 64
+
+
+class Source(NamedTuple):
+    context: str  # the `--context` name that allows it
+    field: str  # of the record
+    used: str  # its name in `context_used`
+    needs_past: bool = False
+
+
+# Cues of one source go missing together.
+SOURCES = {
+    "prompt": Source("memory", "prompt", "prompt"),
+    "speaker": Source("memory", "speaker", "memory"),
+    "last_spoke": Source("memory", "speaker", "memory", needs_past=True),
+    "since_start": Source("prosody", "offset", "prosody", needs_past=True),
+    "since_end": Source("prosody", "offset", "prosody", needs_past=True),
+    "clock": Source("time", "timestamp", "time"),
+    "room": Source("place", "room", "room"),
+}
+
+
+class Cue(NamedTuple):
+    source: str
+    value: str
+
+
+class Earlier(NamedTuple):
+    """The last turns: who spoke them, latest first, and when the very last began and ended."""
+
+    speakers: tuple[int, ...] = ()
+    start: float = math.nan
+    end: float = math.nan
+
+    def followed_by(self, record: Record, seconds: float) -> "Earlier":
+        start = math.nan if record.offset is None else record.offset
+        speakers = (speaker_hash(record.speaker), *self.speakers)[:SPEAKERS_KEPT]
+        return Earlier(speakers, start, start + seconds)
+
+
+def cues_of(record: Record, earlier: Earlier) -> Iterator[tuple[Cue, float]]:
+    """Each cue with its weight."""
+    if record.prompt:
+        words = normalise(record.prompt).split()[-_PROMPT_WORDS:]
+        grams = dict.fromkeys([*words, *map(" ".join, pairwise(words))])
+        yield from ((Cue("prompt", gram), len(grams) ** -0.5) for gram in grams)
+    if record.speaker is not None:
+        yield Cue("speaker", str(record.speaker)), 1
+        if (speaker := speaker_hash(record.speaker)) in earlier.speakers:
+            yield Cue("last_spoke", str(earlier.speakers.index(speaker))), 1
+        elif earlier.speakers:
+            yield Cue("last_spoke", "long ago"), 1
+    if record.offset is not None:
+        for source, then in (("since_start", earlier.start), ("since_end", earlier.end)):
+            if math.isfinite(then):  # Bins are narrow near 0, and negative for an overlap.
+                yield Cue(source, str(round(2 * math.asinh(4 * (record.offset - then))))), 1
+    if record.timestamp:
+        # No dates: they would name the conversation, and never come again.
+        clock = parse_timestamp(record.timestamp)
+        yield Cue("clock", f"hour {clock.hour}"), 0.5
+        yield Cue("clock", f"quarter {clock.hour // 6}"), 0.5
+        yield Cue("clock", "weekend" if clock.weekday() >= 5 else "weekday"), 0.5
+    if isinstance(record.room, str):
+        yield Cue("room", record.room), 1

@@ -1,0 +1,117 @@
+"""The recurrent network as a part of the language model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import msgspec
+import numpy as np
+
+from rescorer.errors import import_extra
+from rescorer.lm.neural.cues import SOURCES, Earlier
+from rescorer.lm.neural.inputs import Conversations, Inputs, seconds_spoken
+from rescorer.lm.neural.network import Network, plan_steps
+from rescorer.lm.part import Mixture, Moment, Part, Prediction
+from rescorer.tokens import Tokens
+
+if TYPE_CHECKING:
+    from rescorer.lm.corpus import Corpus, Fitting
+
+# These bound the training time, whatever the size of the corpus.
+_TRAINING_TOKENS = 6_000_000  # in all passes together
+_DEV_TOKENS = 100_000
+_LARGEST_CELL = 1000  # so that a carried state fits float16
+
+_CARRIED = msgspec.msgpack.Decoder(tuple[Earlier, bytes])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Neural(Part):
+    name: ClassVar[str] = "neural"
+
+    inputs: Inputs
+    network: Network
+
+    @classmethod
+    def fit(cls, job: "Fitting") -> "Neural | None":
+        if not job.settings.get("neural"):
+            return None
+        import_extra("torch", "neural")
+        from rescorer.lm.neural.learning import learn
+        from rescorer.lm.neural.lessons import Lessons
+
+        remembering = "memory" in job.contexts
+        train = _sample(job.train, remembering, _TRAINING_TOKENS)
+        dev = _sample(job.dev, remembering, _DEV_TOKENS)
+        if not train or not dev:
+            return None
+        inputs = Inputs.fit(job, train)
+        lessons = Lessons.of(job.train, train, inputs), Lessons.of(job.dev, dev, inputs)
+        return cls(inputs=inputs, network=learn(*lessons, inputs.symbols.cuts, _TRAINING_TOKENS))
+
+    def predict(self, tokens: Tokens, moment: Moment) -> Prediction:
+        inputs, network, symbols = self.inputs, self.network, self.inputs.symbols
+        earlier, initial = self._recall(moment.carried.get(self.name))
+        cues = inputs.cue_weights(moment.record, earlier)
+        symbol = symbols.of_word[tokens.word]
+        plan = plan_steps(tokens.parent)
+        previous = np.append(symbols.end, symbol[plan.read])
+        prosody = inputs.prosody(tokens)[plan.predicted]
+        states = network.states(network.embed(previous, prosody, cues), plan, initial)
+        probability, entropy = network.probabilities(states, plan.step, symbol, symbols)
+        probability *= symbols.share[tokens.word]
+
+        def carry(leaf: int) -> bytes:
+            state = states[plan.step[leaf]].clip(-_LARGEST_CELL, _LARGEST_CELL).astype("<f2")
+            now = earlier.followed_by(moment.record, seconds_spoken(tokens, leaf))
+            return msgspec.msgpack.encode((now, state.tobytes()))
+
+        used = [self.name, *(SOURCES[inputs.cues[row].source].used for row in cues)]
+        used += ["memory"] * bool(earlier.speakers) + ["prosody"] * bool(prosody.any())
+        evidence = np.column_stack([entropy, previous[plan.step] == symbols.rare])
+        mixture = Mixture(self.name, probability, evidence)
+        return Prediction([mixture], list(dict.fromkeys(used)), carry if inputs.remembers else None)
+
+    @property
+    def reads(self) -> Sequence[str]:
+        fields = {SOURCES[cue.source].field for cue in self.inputs.cues}
+        return sorted(fields | {"conversation"} if self.inputs.remembers else fields)
+
+    @property
+    def timed(self) -> bool:  # type: ignore[override]
+        return self.inputs.timed
+
+    @property
+    def span(self) -> int:
+        return 3
+
+    def describe(self, words: Sequence[str]) -> dict[str, Any]:
+        return {
+            "units": self.network.state_size // 2,
+            "parameters": sum(array.size for array in vars(self.network).values()),
+            "words": int(np.count_nonzero(self.inputs.symbols.of_word > self.inputs.symbols.end)),
+            "cues": sorted({cue.source for cue in self.inputs.cues}),
+            "word_times": self.inputs.timed,
+            "earlier_turns": self.inputs.remembers,
+        }
+
+    def _recall(self, carried: bytes | None) -> tuple[Earlier, np.ndarray]:
+        if carried is None:
+            return Earlier(), np.zeros(self.network.state_size, np.float32)
+        earlier, state = _CARRIED.decode(carried)
+        return earlier, np.frombuffer(state, "<f2")
+
+
+def _sample(corpus: "Corpus", remembering: bool, most_tokens: int) -> Conversations:
+    """Random conversations, up to `most_tokens`. Unless remembering, each record stands alone."""
+    lengths = np.diff(corpus.bounds).tolist()
+    groups = corpus.conversations if remembering else [[index] for index in range(len(lengths))]
+    chosen: list[list[int]] = []
+    for group in np.random.default_rng(0).permutation(len(groups)):
+        chosen.append([])
+        for index in groups[group]:
+            chosen[-1].append(index)
+            most_tokens -= lengths[index]
+            if most_tokens <= 0:
+                return chosen
+    return chosen
