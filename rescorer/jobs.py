@@ -12,7 +12,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,6 +20,7 @@ import msgspec
 
 from rescorer.errors import InputError, import_extra
 from rescorer.records import Name, Record
+from rescorer.spilling import SpillingStates
 
 Output = TypeVar("Output")
 States = MutableMapping[Name, Any]
@@ -29,6 +30,8 @@ Walk = Callable[[Any, Iterable[Record], States], Iterable[Output]]
 WINDOW_RECORDS = 4_000
 WINDOW_BYTES = 16 << 20
 SHARES = 4
+
+CONNECT_SECONDS = 10
 
 
 def spread(
@@ -45,21 +48,21 @@ def spread(
     many times, each time on a stretch of some conversations. `Rescorer.rescore_many` is such a
     walk. The walk, the model, the outputs and the values in `states` must all pickle.
     """
-    states: States = {}
-    if jobs == 1 and cluster is None:
-        yield from walk(model, records, states)
-        return
-    job = _Job(uuid.uuid4().hex, pickle.dumps((walk, model)))
-    with _dask(cluster) if cluster else _processes(jobs) as (executor, workers):
-        running: list[tuple[list[int], Future[_Done]]] = []
-        for window in _windows(records, workers):  # read while the last window is running
-            outputs = _collect(running, states)
-            running = [
-                (places, executor.submit(_run, job, *_pack(window, places, states)))
-                for places in _shares(window, workers * SHARES)
-            ]
-            yield from _until_failure(outputs)
-        yield from _until_failure(_collect(running, states))
+    with closing(SpillingStates()) as states:
+        if jobs == 1 and cluster is None:
+            yield from walk(model, records, states)
+            return
+        job = _Job(uuid.uuid4().hex, pickle.dumps((walk, model)))
+        with _dask(cluster) if cluster else _processes(jobs) as (executor, workers):
+            running: list[tuple[list[int], Future[_Done]]] = []
+            for window in _windows(records, workers):  # read while the last window is running
+                outputs = _collect(running, states)
+                running = [
+                    (places, executor.submit(_run, job, *_pack(window, places, states)))
+                    for places in _shares(window, workers * SHARES)
+                ]
+                yield from _until_failure(outputs)
+            yield from _until_failure(_collect(running, states))
 
 
 class _Job(NamedTuple):
@@ -170,7 +173,7 @@ def _follow_parent() -> None:
 def _dask(address: str) -> Iterator[tuple[Executor, int]]:
     distributed = import_extra("distributed", "dask")
     try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
     with client:

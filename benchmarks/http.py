@@ -1,0 +1,99 @@
+"""The service: requests a second beside a plain one, start-up, memory, and equal results."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+import psutil
+from msgspec.structs import replace
+
+from benchmarks.harness import Figure, records
+from benchmarks.http_load import drive, request
+from rescorer import Record, Rescorer
+from tests.support.serving import Service, free_port, running, serving
+
+RESCORER = [sys.executable, "-m", "rescorer"]
+_ROUNDS = 3
+_CONVERSATIONS = 32
+
+
+def measure(shared: Path) -> Iterator[Figure]:
+    with serving():
+        pass  # fills the caches
+    began = time.perf_counter()
+    with serving() as service:
+        yield Figure(
+            "Start to ready, caches warm", f"{time.perf_counter() - began:.2f} s", "", "3 s"
+        )
+        for corpus in ("dstc2", "librispeech-nbest"):
+            yield _agreement(service, shared, corpus)
+        resident = psutil.Process(service.process.pid).memory_info().rss
+        yield Figure("Resident memory, built-in model", f"{resident / 1e6:.0f} MB", "", "400 MB")
+        yield from throughput(service, shared)
+
+
+def _agreement(service: Service, shared: Path, corpus: str) -> Figure:
+    lists = records(shared, corpus, "test")
+    library = [json.loads(result.to_json()) for result in Rescorer.load().rescore_many(lists)]
+    printed = subprocess.check_output(
+        [*RESCORER, "rescore", shared / f"data/{corpus}/test.jsonl.gz"]
+    )
+    command = [json.loads(line) for line in printed.splitlines()]
+    served = [
+        service.client.post("/v1/rescore", content=msgspec.json.encode(record)).json()
+        for record in lists
+    ]
+    same = sum(a == b == c for a, b, c in zip(library, command, served, strict=True))
+    what = f"`{corpus}` test results equal in the service, the command and the library"
+    return Figure(what, f"{same:,} of {len(lists):,}", "", "all")
+
+
+def throughput(service: Service, shared: Path) -> Iterator[Figure]:
+    """One worker each, taking turns. Ours writes its request log; the peer's is off."""
+    workloads = {
+        "10-best, `dstc2`": (records(shared, "dstc2", "test"), 6000),
+        "10-best, `librispeech-nbest`": (records(shared, "librispeech-nbest", "test"), 6000),
+        "100-best, `pocketsphinx`": (records(shared, "pocketsphinx", "nbest100"), 1500),
+    }
+    port = free_port()
+    peer = [sys.executable, "-m", "uvicorn", "--factory", "benchmarks.http_peer:create_app"]
+    peer += ["--port", str(port), "--no-access-log"]
+    with tempfile.TemporaryDirectory() as folder:
+        arpa = f"{folder}/builtin.arpa"
+        subprocess.run([*RESCORER, "export", "-o", arpa], check=True)
+        with running(peer, port, Path(folder) / "log", {"PEER_ARPA": arpa}):
+            for name, (lists, count) in workloads.items():
+                plain = list_requests(lists, count)
+                ours, talking, theirs = [], [], []
+                for turn in range(_ROUNDS):
+                    theirs.append(_rate(port, plain))
+                    ours.append(_rate(service.port, plain))
+                    talking.append(
+                        _rate(service.port, list_requests(lists, count, f"{name}{turn}"))
+                    )
+                for how, rates in (("", ours), (", with `conversation`", talking)):
+                    shown = f"{max(rates):,.0f} ({max(rates) / max(theirs):.1f}x)"
+                    baseline = f"FastAPI + KenLM {max(theirs):,.0f}"
+                    yield Figure(f"Requests a second, {name}{how}", shown, baseline, "2x")
+
+
+def list_requests(lists: list[Record], count: int, conversation: str = "") -> list[bytes]:
+    """The lists alone, round and round; or as the turns of several long conversations."""
+    bodies = (Record(str(n), lists[n % len(lists)].hypotheses) for n in range(count))
+    if conversation:
+        bodies = (
+            replace(body, conversation=f"{conversation}-{n % _CONVERSATIONS}")
+            for n, body in enumerate(bodies)
+        )
+    return [request("/v1/rescore", body) for body in bodies]
+
+
+def _rate(port: int, requests: list[bytes]) -> float:
+    tally = drive(port, requests)
+    assert not tally.failed, tally.statuses
+    return tally.rate

@@ -1,0 +1,1 @@
+"""The HTTP service. It imports `rescorer`, and never the reverse."""

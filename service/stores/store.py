@@ -1,0 +1,68 @@
+"""The contract of a conversation store."""
+
+import secrets
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from rescorer.errors import InputError, LimitError
+from rescorer.state import State
+
+
+class Key(NamedTuple):
+    owner: str
+    conversation: str
+
+
+class Saved(NamedTuple):
+    state: State | None
+    version: object  # changes with every save; None if nothing is saved
+
+
+NOTHING = Saved(None, None)
+
+
+class StoreAway(Exception):
+    """The store cannot be reached for now."""
+
+
+class Store(ABC):
+    """Keeps each state for `ttl` seconds after its last save, and at most `most` for an owner."""
+
+    def __init__(self, ttl: float, most: int) -> None:
+        self.ttl = ttl
+        self.most = most
+
+    @abstractmethod
+    async def load(self, key: Key) -> Saved: ...
+
+    @abstractmethod
+    async def save(self, key: Key, state: State, version: object) -> bool:
+        """Save, only if `version` is still the one saved. Raises `self.full()` past the limit."""
+
+    @abstractmethod
+    async def delete(self, key: Key) -> None: ...
+
+    @abstractmethod
+    async def sweep(self) -> None:
+        """Drop what has expired. Called every few seconds."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    def full(self) -> LimitError:
+        return LimitError(
+            f"a new conversation is over the limit of {self.most:,} live conversations; "
+            "delete those that have ended"
+        )
+
+
+def new_version() -> bytes:
+    return secrets.token_bytes(8)
+
+
+def decode_state(saved: bytes) -> State | None:
+    """A state that this release cannot read starts its conversation afresh."""
+    try:
+        return State.from_bytes(saved)
+    except InputError:
+        return None

@@ -1,0 +1,41 @@
+"""What docker/compose.yaml runs, as plain processes on loopback: nginx, replicas and Redis."""
+
+import re
+import shutil
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.serving import free_port, running
+
+NGINX_CONF = Path(__file__).parents[2] / "docker" / "nginx.conf"
+
+
+@contextmanager
+def redis_server(port):
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
+        with running([*command, "--dir", folder], port, Path(folder) / "log") as process:
+            yield process
+
+
+@contextmanager
+def nginx(replica_ports):
+    """The shipped nginx.conf, with loopback addresses in place of Docker's. Yields its port."""
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)  # nginx's workers drop their privileges
+        conf = NGINX_CONF.read_text().replace("/tmp/", f"{folder}/")
+        servers = "".join(rf"server 127.0.0.1:{replica} \1;" for replica in replica_ports)
+        for pattern, replacement in {
+            r"resolver .*;": "",
+            r"server replica:8000 resolve (.*);": servers,
+            r"listen 8080;": f"listen 127.0.0.1:{port};",
+        }.items():
+            conf, found = re.subn(pattern, replacement, conf)
+            assert found == 1, pattern
+        (Path(folder) / "nginx.conf").write_text(conf)
+        program = shutil.which("nginx") or "/usr/sbin/nginx"
+        command = [program, "-c", f"{folder}/nginx.conf", "-e", "stderr", "-g", "daemon off;"]
+        with running(command, port, Path(folder) / "log"):
+            yield port
