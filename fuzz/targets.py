@@ -29,7 +29,8 @@ _ARPA = (
 )
 _SLF = [
     b"U=a lmscale=12 wdpenalty=-1 base=10\nN=3 L=3\nI=0 t=0\nI=1 t=0.4\nI=2 time=0.9\n"
-    b'J=0 S=0 E=1 W=turn a=-10 l=-1\nJ=1 S=1 E=2 W="o n" a=-2e1 r=-1\nJ=2 START=1 E=2 W=\\164 n=-3\n',
+    b'J=0 S=0 E=1 W=turn a=-10 l=-1\nJ=1 S=1 E=2 W="o n" a=-2e1 r=-1\n'
+    b"J=2 START=1 E=2 W=\\164 n=-3\n",
     b"start=2 end=0\nI=0 t=0.6 W=!SENT_END\nI=1 t=0.2 W=turn v=1\nI=2 t=0 W=!SENT_START\n"
     b"J=0 S=2 E=1 p=0.5\nJ=1 S=1 E=0 p=1\n",
     b"J=0 S=0 E=1 W=on\nJ=1 S=0 E=2 W=</s>\nJ=2 S=3 E=2\n",

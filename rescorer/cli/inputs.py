@@ -1,8 +1,7 @@
 """The input of `rescore`, `tune` and `eval`: decoder output, and what is joined to it."""
 
 import argparse
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from rescorer.cli.parallel import positive_integer
 from rescorer.formats import FORMATS, read_records
@@ -31,7 +30,10 @@ def add_input_options(parser: argparse.ArgumentParser, metavar: str = "INPUT") -
     )
     group.add_argument("--symbols", metavar="FILE", help="Kaldi's words.txt")
     group.add_argument(
-        "--frame-shift", type=_positive, metavar="SECONDS", help="the length of the decoder's frame"
+        "--frame-shift",
+        type=number_from(1e-6, 10),
+        metavar="SECONDS",
+        help="the length of the decoder's frame",
     )
     group.add_argument(
         "--list-size",
@@ -41,7 +43,7 @@ def add_input_options(parser: argparse.ArgumentParser, metavar: str = "INPUT") -
     )
     group.add_argument(
         "--scale",
-        type=_positive,
+        type=number_from(1e-9),
         metavar="X",
         help="multiplies the decoder's scores (default: the record's, or the decoder's convention)",
     )
@@ -63,11 +65,12 @@ def read_input(args: argparse.Namespace) -> Iterator[Record]:
     return records
 
 
-def _positive(text: str) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        number = math.nan
-    if not 0 < number <= LARGEST:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+def number_from(least: float, most: float = LARGEST) -> Callable[[str], float]:
+    """An option type for numbers in a range, which keeps out NaN and infinity too."""
+
+    def number(text: str) -> float:
+        if not least <= float(text) <= most:
+            raise argparse.ArgumentTypeError(f"{text!r} is not between {least:g} and {most:g}")
+        return float(text)
+
     return number

@@ -65,10 +65,9 @@ def _slf(lattice: Lattice, key: str) -> str:
 
 def _kaldi(lattice: Lattice, key: str, word_ids: dict[str, int], frame_shift: float | None) -> str:
     """A link keeps its length in frames, but each transition id is 1: alignments are not kept."""
-    highest = max(word_ids.values(), default=0)
-    for label in lattice.labels:
-        if label not in word_ids and normalise(label):
-            word_ids[label] = highest = highest + 1
+    if new := [label for label in lattice.labels if label not in word_ids and normalise(label)]:
+        first = max(word_ids.values(), default=0) + 1
+        word_ids.update({word: first + index for index, word in enumerate(new)})
     ids = [word_ids.get(label, 0) for label in lattice.labels]
     frame = np.rint(_node_times(lattice) / (frame_shift or KALDI_FRAME_SHIFT))
     frame[0] = 0  # Kaldi counts frames from the start of the utterance

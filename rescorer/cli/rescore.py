@@ -1,0 +1,147 @@
+"""`rescorer rescore`: one result for each record, in input order."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+
+from rescorer import limits
+from rescorer.cli.inputs import add_input_options, number_from, read_input
+from rescorer.cli.options import add_model_options, load_model
+from rescorer.cli.parallel import add_parallel_options, positive_integer
+from rescorer.errors import InputError, located
+from rescorer.files import open_output
+from rescorer.formats.outputs import OUTPUTS, as_key
+from rescorer.records import LARGEST, Record
+from rescorer.results import Result
+
+log = logging.getLogger(__name__)
+
+_MOST_WARNINGS = 20
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_input_options(parser)
+    add_model_options(parser)
+    add_parallel_options(parser)
+
+    group = parser.add_argument_group("rescoring (a record's own field overrides each)")
+    group.add_argument(
+        "--weights", type=_weights, metavar="NAME=X,...", help="for example lm=0.5,words=-0.2"
+    )
+    group.add_argument(
+        "--top",
+        type=positive_integer,
+        metavar="N",
+        help="hypotheses in each result (default: all of a list, 10 of a lattice)",
+    )
+    group.add_argument("--explain", action="store_true", help="add each word's log probability")
+    group.add_argument(
+        "--beam", type=number_from(0), metavar="X", help="for lattices; 0 prunes nothing"
+    )
+    group.add_argument(
+        "--mbr",
+        action="store_true",
+        help="add the minimum-Bayes-risk text, which text, kaldi and trn output then hold",
+    )
+
+    group = parser.add_argument_group("writing the results")
+    group.add_argument("-o", "--out", metavar="OUT", help="default: standard output")
+    group.add_argument(
+        "--output-format",
+        choices=OUTPUTS,
+        metavar="F",
+        help=f"one of {', '.join(OUTPUTS)} (default: jsonl, unless OUT ends in .trn or .ctm)",
+    )
+    group.add_argument("--lattices", metavar="FILE", help="write the rescored lattices here")
+    group.add_argument(
+        "--lattice-format",
+        choices=("slf", "kaldi"),
+        help="default: kaldi for Kaldi input, else slf; kaldi also writes FILE.words.txt",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    limits.HYPOTHESES.check(args.top or 1)
+    if args.lattice_format and not args.lattices:
+        raise InputError("--lattice-format needs --lattices FILE")
+    if args.mbr and _output_format(args) == "ctm":
+        raise InputError("the minimum-Bayes-risk text has no word times, which CTM needs")
+    as_lines = OUTPUTS[_output_format(args)]
+    with ExitStack() as files:
+        output = files.enter_context(open_output(args.out))
+        add_lattice = None
+        if args.lattices:
+            from rescorer.formats.lattices.archive import open_archive
+
+            format = args.lattice_format or ("kaldi" if args.format == "kaldi" else "slf")
+            archive = open_archive(args.lattices, format, args.symbols, args.frame_shift)
+            add_lattice = files.enter_context(archive)
+        for number, result in enumerate(_reporting_warnings(_results(args)), 1):
+            key = as_key(number if result.id is None else result.id)
+            if add_lattice and result.lattice:
+                with located(f"utterance {key}"):
+                    add_lattice(result.lattice, key)
+                result.lattice = None
+            output.write(as_lines(result, key))
+            if args.input == "-":  # a live decoder may be waiting for the answer
+                output.flush()
+
+
+def _results(args: argparse.Namespace) -> Iterable[Result]:
+    from rescorer.engine import Rescorer
+
+    records = _with_options(read_input(args), args)
+    if args.jobs == 1 and not args.cluster:
+        results = load_model(args).rescore_many(records)
+    else:
+        from rescorer.jobs import spread
+
+        results = spread(Rescorer.rescore_many, load_model(args), records, args.jobs, args.cluster)
+    if sys.stderr.isatty() and (args.out or not sys.stdout.isatty()):
+        from rescorer.progress import progress
+
+        return progress(results, "Rescoring")
+    return results
+
+
+def _with_options(records: Iterable[Record], args: argparse.Namespace) -> Iterator[Record]:
+    for record in records:
+        if args.weights:
+            record.weights = args.weights | (record.weights or {})
+        record.top = record.top or args.top
+        record.explain |= args.explain
+        record.mbr |= args.mbr
+        record.beam = args.beam if record.beam is None else record.beam
+        if args.lattices:
+            record.return_lattice = "slf"  # it keeps words and times; the archive converts it
+        yield record
+
+
+def _reporting_warnings(results: Iterable[Result]) -> Iterator[Result]:
+    """Each warning is shown for the first result that has it."""
+    shown: set[str] = set()
+    number = 0
+    for number, result in enumerate(results, 1):
+        for warning in result.warnings:
+            if warning not in shown and len(shown) < _MOST_WARNINGS:
+                shown.add(warning)
+                log.warning("warning: record %r: %s", result.id or number, warning)
+                if len(shown) == _MOST_WARNINGS:
+                    log.warning("warning: any more are only in the JSON results")
+        yield result
+    if not number:
+        log.warning("warning: the input holds no utterance")
+
+
+def _output_format(args: argparse.Namespace) -> str:
+    ending = (args.out or "").lower().removesuffix(".gz").rpartition(".")[2]
+    return args.output_format or (ending if ending in ("trn", "ctm") else "jsonl")
+
+
+def _weights(text: str) -> dict[str, float]:
+    pairs = [item.partition("=") for item in text.split(",")]
+    if not all(name.strip() and equals for name, equals, _ in pairs):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like lm=0.5,words=-0.2")
+    return {name.strip(): number_from(-LARGEST)(value) for name, _, value in pairs}
