@@ -43,7 +43,7 @@ def ranked_result(
     hypotheses, ranks, words = candidates.hypotheses, candidates.ranks, scored.words
     ranked = [
         Ranked(
-            hypotheses[index].text,
+            hypotheses[index].display or hypotheses[index].text,
             scores[index],
             confidences[index],
             ranks[index],
@@ -67,7 +67,8 @@ def ranked_result(
         from rescorer.alignment import pairwise_distances
 
         risk = pairwise_distances(candidates.sentences) @ shares
-        result.mbr_text = hypotheses[min(order, key=risk.__getitem__)].text
+        safest = hypotheses[min(order, key=risk.__getitem__)]
+        result.mbr_text = safest.display or safest.text
     if record.return_lattice and record.lattice and scored.searched:
         from rescorer.formats.lattices import export_lattice
 
@@ -115,6 +116,7 @@ def _explain(ranked: list[Ranked], shown: Sequence[int], scored: Scored, lm: Lan
     added = lm.contributions(tokens, predictions)
     for entry, index in zip(ranked, shown, strict=True):
         path = path_to(int(leaves[index]), tokens.parent)
+        words = normalise(scored.candidates.hypotheses[index].text).split()
         entry.tokens = [
             Token(
                 word,
@@ -123,7 +125,7 @@ def _explain(ranked: list[Ranked], shown: Sequence[int], scored: Scored, lm: Lan
                 float(tokens.logprob[token]),
                 {name: float(gains[token]) for name, gains in added.items()},
             )
-            for word, token in zip([*normalise(entry.text).split(), "</s>"], path, strict=True)
+            for word, token in zip([*words, "</s>"], path, strict=True)
         ]
 
 
