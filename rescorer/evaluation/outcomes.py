@@ -22,6 +22,11 @@ from rescorer.timestamps import parse_timestamp
 LM_FACTORS = np.linspace(0, 3, 13)  # times the LM weight in force
 DEPTHS = np.array([1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 70, 100])
 
+_NO_LM_SCORES = (
+    "the lattice has no LM scores, so unless its scores are posteriors the first pass here is "
+    "worse than the decoder's own output, and the gain too large; check with `rescorer wer`"
+)
+
 
 class System(Protocol):
     """A model, or a service that runs one."""
@@ -105,7 +110,10 @@ def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) 
         tallies["oracle"] = of_decoded[errors_of(of_decoded).argmin()].copy()
         by_depth["first_pass"] = _fewest_by_depth(errors_of(of_decoded))
     else:
-        tallies["oracle"] = lattice_oracle(read_lattice(record.lattice), encode([reference]).keys)
+        lattice = read_lattice(record.lattice)
+        tallies["oracle"] = lattice_oracle(lattice, encode([reference]).keys)
+        if lattice.lm is None:
+            result.warnings = [*result.warnings, _NO_LM_SCORES]
     if trial.rival:
         tallies["rival"] = of_others[-1].copy()
 
@@ -134,7 +142,7 @@ def _decoded(record: Record, first: Ranked) -> list[str]:
     """The decoder's own texts, in its order: a whole list, or a lattice's best path."""
     if record.hypotheses:
         candidates = distinct_candidates(record.hypotheses, record.scale or 1, [])
-        return [hypothesis.text for hypothesis in candidates.hypotheses]
+        return [one.display or one.text for one in candidates.hypotheses]
     return [first.text]
 
 
