@@ -5,6 +5,7 @@ They come as files in a directory, or joined end to end in that order.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from rescorer.errors import InputError, located
@@ -93,4 +94,5 @@ def _archives(folder: Source, files: list[Source]) -> list[Source]:
 
 
 def _is_symbol_table(file: Source) -> bool:
-    return file.stem == "words" and any(key == "<eps>" for _, key, _ in keyed_lines(file))
+    named = "words" in (file.stem or "")
+    return named and any(key == "<eps>" for _, key, _ in islice(keyed_lines(file), 1))
