@@ -86,7 +86,7 @@ class Phrase(Strict):
     boost: Number | None = None
 
 
-class Record(Strict):
+class Record(Strict, gc=False):
     """One utterance and what is known of its moment. Every field is optional."""
 
     id: Name | None = None

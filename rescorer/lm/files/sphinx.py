@@ -56,7 +56,7 @@ def parse_sphinx(data: bytes) -> Ngram:
     for length in range(2, order + 1):
         stored, real = counts[length - 1], int(first_child[-1])  # the header may overstate
         _require(first_child[0] == 0 and real <= stored and (np.diff(first_child) >= 0).all())
-        later_words = np.repeat(levels[-1].words, np.diff(first_child), axis=0)
+        children = np.diff(first_child)
         widths = [counts[0].bit_length(), _QUANTUM_BITS]
         if length < order:
             widths += [_QUANTUM_BITS, counts[length].bit_length()]
@@ -66,6 +66,8 @@ def parse_sphinx(data: bytes) -> Ngram:
             word, logprob = cursor.take_packed(stored + 1, widths)
             backoff = np.zeros(real, np.float32)
         _require((word[:real] < counts[0]).all())
+        # Only now has the file shown that it holds as many entries as it claims.
+        later_words = np.repeat(levels[-1].words, children, axis=0)
         words = np.column_stack([word[:real].astype(np.int32), later_words])
         levels.append(Level(words, quanta[2 * length - 4][logprob[:real]], backoff))
     spellings = cursor.take("u1", int(cursor.take("<u4", 1)[0])).tobytes()
