@@ -1,0 +1,122 @@
+"""How fast files are read, beside Kaldi and the standard library. Kaldi must be on the PATH."""
+
+import gzip
+import json
+import subprocess
+from collections import deque
+from collections.abc import Iterator
+from itertools import cycle, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from benchmarks.harness import Figure, race, records
+from rescorer.formats import read_corpus, read_records
+from rescorer.formats.lattices import read_lattice, write_lattice
+from rescorer.records import LatticeSource, Record
+
+CORPUS_WORDS = 10_000_000
+
+
+def measure(shared: Path) -> Iterator[Figure]:
+    with TemporaryDirectory() as folder:
+        yield from _lattices(shared, Path(folder))
+        yield _lists(shared)
+        yield _corpus(shared, Path(folder))
+        yield from _decoders(shared, Path(folder))
+
+
+def _drain(items: Iterator[object]) -> None:
+    deque(items, maxlen=0)
+
+
+def _lattices(shared: Path, folder: Path) -> Iterator[Figure]:
+    sources = [one.lattice for one in records(shared, "pocketsphinx", "lattices") if one.lattice]
+    word_ids: dict[str, int] = {}
+    archive = folder / "lattices.txt"
+    with archive.open("w", encoding="utf-8") as output:
+        for number, source in enumerate(sources):
+            output.write(write_lattice(read_lattice(source), "kaldi", number, word_ids))
+    symbols = {number: word for word, number in word_ids.items()}
+
+    def read_archive() -> None:
+        found = read_records(archive, "kaldi", symbols=symbols)
+        _drain(read_lattice(record.lattice) for record in found if record.lattice)
+
+    copy = ["lattice-copy", f"ark,t:{archive}", "ark:/dev/null"]
+    slf, ours, kaldi = race(
+        lambda: _drain(map(read_lattice, sources)),
+        read_archive,
+        lambda: subprocess.run(copy, check=True, capture_output=True),
+        rounds=2,
+    )
+    yield Figure("Reading the 100 PocketSphinx lattices (2.13M links, gzipped SLF)", f"{slf:.2f} s")
+    what = "The same as a Kaldi text archive"
+    yield Figure(what, f"{ours:.2f} s ({kaldi / ours:.1f}x)", f"{kaldi:.2f} s (lattice-copy)")
+
+    small, large = (_synthetic_lattice(links) for links in (100_000, 1_000_000))
+    seconds = race(lambda: read_lattice(small), lambda: read_lattice(large), rounds=3)
+    what = "Reading a synthetic SLF lattice of 100K and of 1M links, words on links"
+    yield Figure(what, f"{seconds[0]:.3f} s and {seconds[1]:.3f} s", target="linear")
+
+
+def _synthetic_lattice(links: int) -> LatticeSource:
+    lines = (
+        f"J={at} S={at // 20} E={at // 20 + 1} W=w{at * 7919 % 5000} a=-{at % 97}.25 l=-{at % 7}.5\n"
+        for at in range(links)
+    )
+    return LatticeSource("slf", "".join(lines))
+
+
+def _lists(shared: Path) -> Figure:
+    path = shared / "data" / "dstc2" / "train.jsonl.gz"
+
+    def standard() -> None:
+        with gzip.open(path, "rt", encoding="utf-8") as lines:
+            _drain(map(json.loads, lines))
+
+    ours, theirs = race(lambda: _drain(read_records(path)), standard)
+    what = "Reading and checking 7,510 10-best lists"
+    return Figure(what, f"{ours:.3f} s ({theirs / ours:.1f}x)", f"{theirs:.3f} s (gzip, json)")
+
+
+def _corpus(shared: Path, folder: Path) -> Figure:
+    texts = [record.reference or "" for record in records(shared, "ami", "dev")]
+    count = CORPUS_WORDS * len(texts) // sum(len(text.split()) for text in texts)
+    path = folder / "corpus.txt"
+    path.write_text("\n".join(islice(cycle(texts), count)), encoding="utf-8")
+    [seconds] = race(lambda: list(read_corpus(path)), rounds=2)
+    return Figure(f"Reading 10M words of plain text ({count:,} lines)", f"{seconds:.2f} s")
+
+
+def _decoders(shared: Path, folder: Path) -> Iterator[Figure]:
+    """Real lists, rewritten in each decoder's layout."""
+    lists = records(shared, "librispeech-nbest", "test")
+    costs = []
+    for format in _LAYOUTS:
+        path = folder / format
+        path.write_bytes(b"\n".join(_written(record, format) for record in lists))
+        [seconds] = race(lambda: _drain(read_records(path, format)), rounds=2)  # noqa: B023
+        costs.append(f"{format} {1e6 * seconds / len(lists):.0f}")
+    yield Figure("Reading a decoder's own 10-best list, µs", ", ".join(costs))
+
+
+def _written(record: Record, format: str) -> bytes:
+    beams = [(one.text, one.score) for one in record.hypotheses or []]
+    return msgspec.json.encode(_LAYOUTS[format](beams))
+
+
+_LAYOUTS = {
+    "vosk": lambda beams: {"alternatives": [{"text": t, "confidence": s} for t, s in beams]},
+    "google": lambda beams: {"results": [{"alternatives": [{"transcript": t} for t, _ in beams]}]},
+    "aws": lambda beams: {
+        "results": {"segments": [{"alternatives": [{"transcript": t} for t, _ in beams]}]}
+    },
+    "azure": lambda beams: {"NBest": [{"Lexical": t, "Display": t} for t, _ in beams]},
+    "pyctcdecode": lambda beams: [[t, None, [], s, s] for t, s in beams],
+    "ctranslate2": lambda beams: {
+        "sequences": [[f"Ġ{word}" for word in t.split()] for t, _ in beams],
+        "scores": [s for _, s in beams],
+    },
+}
