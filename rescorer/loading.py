@@ -11,6 +11,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from rescorer import storage
+from rescorer.columns.unigram import Unigram
 from rescorer.errors import InputError, located
 from rescorer.files import FilePath, open_binary
 from rescorer.lm.combined import LanguageModel
@@ -19,6 +20,7 @@ from rescorer.lm.ngram import Ngram
 from rescorer.lm.part import Part
 from rescorer.lm.prompt import Prompt
 from rescorer.storage import Stored
+from rescorer.weights import GENERAL_TUNINGS
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +34,8 @@ _SOLE_GATE = 30.0  # leaves a KenLM binary all the weight that the n-gram would 
 def open_model(path: FilePath | None) -> Stored:
     """A model folder, an ARPA file, a KenLM or Sphinx binary, or the built-in model."""
     if path is None or (path == BUILTIN and not Path(BUILTIN).exists()):
-        return _converted(_builtin_file(), BUILTIN)
+        general = _converted(_builtin_file(), BUILTIN)
+        return general._replace(columns=(Unigram(),), tunings=GENERAL_TUNINGS)
     if Path(path).is_dir():
         return storage.load(path)
     from rescorer.lm.files import kenlm

@@ -15,6 +15,7 @@ PARTS = {
 }
 # `pretrained` comes last: it skips the candidates that the other columns have ruled out.
 COLUMNS = {
+    "unigram": "rescorer.columns.unigram:Unigram",
     "pretrained": "rescorer.columns.pretrained:Pretrained",
 }
 

@@ -19,7 +19,7 @@ from rescorer.lm.part import Moment
 from rescorer.records import Hypothesis, LatticeSource, Word
 from rescorer.search.prefix_tree import path_sums, prefix_tree, sentence_logprobs
 from rescorer.tokens import END, NO_TIMES, UNKNOWN, Tokens
-from rescorer.weights import ACOUSTIC, PARTS, REPLACED, Weights
+from rescorer.weights import ACOUSTIC, PARTS, REPLACED, Weights, overridden
 
 if TYPE_CHECKING:
     from rescorer.engine import Rescorer
@@ -93,7 +93,7 @@ def score_record(model: "Rescorer", moment: Moment, tuning: bool = False) -> Sco
         found = phrases.matches(sentences)
         scores["phrases"] = np.array([phrases.boosts[held].sum() for held in found])
         matched = [[phrases.texts[phrase] for phrase in held] for held in found]
-    weights = model.weights[candidates.kind] | (record.weights or {})
+    weights = overridden(model.weights[candidates.kind], record.weights)
     for column in model.columns:
         scores[column.name] = column.score(candidates, moment, None if tuning else weights)
     detail = Detail(tokens, leaves, logprob, unknown, predictions)
@@ -109,10 +109,10 @@ def _search_lattice(
     record, lattice = moment.record, read_lattice(source)
     lattice = replace(lattice, scale=record.scale or lattice.scale)
     kind = ACOUSTIC if lattice.lm is None else REPLACED if model.first_pass_lm else PARTS
-    weights = model.weights[kind] | (record.weights or {})
+    weights = overridden(model.weights[kind], record.weights)
     count = max(record.top or 0, LATTICE_TOP)
     limits.PATHS.check(count)
-    if tuning or phrases or record.mbr or model.columns:
+    if tuning or phrases or record.mbr or any(weights[one.name] for one in model.columns):
         count = max(count, _PATHS_TO_RERANK)
     old_lm = model.first_pass_lm if kind == REPLACED else None
     bonus = phrases.word_bonus if phrases else None

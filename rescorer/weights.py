@@ -14,7 +14,7 @@ ACOUSTIC = "acoustic"  # no LM score: ours stands alone
 RANKS = "ranks"  # no scores: `first_pass` is -ln(rank)
 REPLACED = "replaced"  # the decoder's LM is at hand, and `old_lm` takes it out again
 
-# Chosen on dev so that a general model does no harm to a decoder that knew its domain.
+# Cautious where the decoder's own LM is still in the score, since ours is then a second opinion.
 DEFAULTS: dict[str, Weights] = {
     TOTAL: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 0.2, "words": 0.5},
     PARTS: {"first_pass": 1.0, "first_pass_lm": 0.5, "lm": 0.5, "words": 0.0},
@@ -43,6 +43,20 @@ class Tuning:
     weights: Weights
     confidence_scale: float = 1.0
     listed: list[float] = field(default_factory=list)  # empty: the list is taken to be complete
+
+
+# For the built-in model, chosen on dev so that it helps even a decoder that knew its domain.
+GENERAL_TUNINGS = {
+    TOTAL: Tuning({"lm": 0.3, "unigram": -0.24, "words": 0.15, "oov": -1.0}),
+    RANKS: Tuning({"lm": 0.15, "unigram": -0.12, "words": 0.0, "oov": -0.5}),
+}
+
+
+def overridden(weights: Weights, overrides: Weights | None) -> Weights:
+    """`unigram` is a correction to `lm` at its own weight, so setting `lm` alone clears it."""
+    if not overrides:
+        return weights
+    return weights | ({"unigram": 0.0} if "lm" in overrides else {}) | overrides
 
 
 @kernel

@@ -15,8 +15,8 @@ from rescorer.tokens import END
 EMPTY = -1  # the word id of a link without a word
 
 ARC = np.dtype(
-    [("source", "i4"), ("target", "i4"), ("link", "i4"), ("history", "i4"), ("logprob", "f4")]
-    + [("old_logprob", "f4")],
+    [(name, "i4") for name in ("source", "target", "link", "history")]
+    + [(name, "f4") for name in ("logprob", "old_logprob")],
     align=True,
 )
 # `link` is that of the last word on the best path here, and `before` the state that it left.

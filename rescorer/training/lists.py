@@ -23,9 +23,9 @@ class Lists:
     def sums(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self.bounds[:-1])
 
-    def centred(self, columns: np.ndarray) -> np.ndarray:
-        """[rows, columns], less each list's mean: only differences within a list matter."""
-        return columns - (self.sums(columns) / np.diff(self.bounds)[:, None])[self.owner]
+    def relative(self, columns: np.ndarray) -> np.ndarray:
+        """Each row less the first of its list: only differences within a list matter."""
+        return columns - columns[self.bounds[:-1]][self.owner]
 
     def softmax(self, scores: np.ndarray) -> np.ndarray:
         shares = np.exp(scores - np.maximum.reduceat(scores, self.bounds[:-1])[self.owner])
@@ -44,3 +44,9 @@ class Lists:
         shares = self.softmax(scores)
         expected = self.sums(shares * self.errors)
         return expected.sum(), shares * (self.errors - expected[self.owner])
+
+
+def typical_sizes(differences: np.ndarray) -> np.ndarray:
+    """For each column, a usual size of its non-zero values, or 0. Outliers do not sway it."""
+    sizes = [np.abs(column[np.abs(column) > 1e-9]) for column in differences.T]
+    return np.array([np.median(size) if len(size) else 0.0 for size in sizes])

@@ -17,13 +17,14 @@ from rescorer.lm.corpus import reference_of
 from rescorer.progress import progress
 from rescorer.records import Record, RecordLike, parse_record
 from rescorer.training.calibration import fit_confidence_scale, fit_listed
-from rescorer.training.lists import Lists
+from rescorer.training.lists import Lists, typical_sizes
 from rescorer.weights import FIRST_PASS_COLUMNS, RANKS, TOTAL, Tuning, Weights, highest_oov_weight
 
 log = logging.getLogger(__name__)
 
 _LATTICE_ROUNDS = 3  # new weights bring up new paths, which join the old
 _RIDGES = (0.3, 0.1, 0.03)  # each fit starts from the last, and follows the true errors closer
+_WILDEST = 100  # times a column's usual size; some decoders mark a hypothesis with -1e10
 _BOUNDS = {"first_pass": (0.05, None), "lm": (0, None), "oov": (None, 0), "phrases": (0, None)}
 
 
@@ -116,7 +117,7 @@ class _Problem:
         if np.isnan(self._decoder_total).any():
             return weights | {"first_pass_lm": 1.0}
         names = [name for name in FIRST_PASS_COLUMNS if name in columns]
-        table = lists.centred(np.column_stack([*map(columns.get, names), self._decoder_total]))
+        table = lists.relative(np.column_stack([*map(columns.get, names), self._decoder_total]))
         fitted = np.linalg.lstsq(table[:, :-1], table[:, -1])[0]
         if fitted[0] <= 1e-9:
             return weights | {"first_pass_lm": 1.0}
@@ -132,13 +133,13 @@ class _Problem:
         current = self._model.weights[self._kind]
         penalty = highest_oov_weight(1.0, self._model.lm.ngram.unknown_advantage)
         columns = columns | {"lm": columns["lm"] + penalty * columns["oov"]}
-        table = lists.centred(np.column_stack(list(columns.values())))
-        varies = table.std(axis=0) > 1e-9
+        table = lists.relative(np.column_stack(list(columns.values())))
+        sizes = typical_sizes(table)
+        varies = sizes > 0
         names = [name for name, kept in zip(columns, varies, strict=True) if kept]
         if not names:
             return
-        deviation = table[:, varies].std(axis=0)
-        table = table[:, varies] / deviation
+        table = (table[:, varies] / sizes[varies]).clip(-_WILDEST, _WILDEST)
 
         def loss(weights: np.ndarray, ridge: float) -> tuple[float, np.ndarray]:
             risk, slopes = lists.expected_errors(table @ weights)
@@ -148,7 +149,7 @@ class _Problem:
         bounds = [_BOUNDS.get(name, (None, None)) for name in names]
         for ridge in _RIDGES:
             fitted = minimize(loss, fitted, (ridge,), "L-BFGS-B", jac=True, bounds=bounds).x
-            raw = dict(zip(names, (fitted / deviation).tolist(), strict=True))
+            raw = dict(zip(names, (fitted / sizes[varies]).tolist(), strict=True))
             unit = raw.get("first_pass", 1.0)
             weights = current | {"oov": 0.0} | {name: raw[name] / unit for name in names}
             yield weights | {"oov": weights["oov"] + penalty * weights["lm"]}
