@@ -67,10 +67,14 @@ class Slices:
         return context * (variable.size + 1) + self.column(variable.name, rows)
 
     def _derive(self, variables: Sequence[Derived]) -> None:
-        """Depth by depth, since a derived variable may depend on its own earlier values."""
-        self.labels |= {one.name: np.zeros(self.length, np.int32) for one in variables}
-        order = np.argsort(self.depth, kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(self.depth[order])) + 1):
+        """All slices at once; or depth by depth, if earlier derived values are needed."""
+        derived = {one.name: np.zeros(self.length, np.int32) for one in variables}
+        self.labels |= derived
+        batches = [np.arange(self.length)]
+        needs = [split(parent) for one in variables for parent in one.parents]
+        if any(lag and name in derived for name, lag in needs):
+            batches = np.split(np.argsort(self.depth), np.cumsum(np.bincount(self.depth)))
+        for rows in batches:
             for one in variables:
                 parents = tuple(self.column(parent, rows) for parent in one.parents)
                 self.labels[one.name][rows] = one.values[parents]
@@ -101,7 +105,7 @@ def first_entries(
                 columns = slices.column(network.sticky.name, rows)
                 entries[name] = _by_column(keys, columns, variable.size, network.sticky.size)
             else:
-                entries[name] = _counted(keys, variable.size, table.discounted)
+                entries[name] = _counted(keys, variable.size, table.discounted, table.least)
     return entries
 
 
@@ -141,15 +145,16 @@ def _from_start(network: Network, table: Table) -> Entries:
     return Entries(keys, rows[keys])
 
 
-def _counted(events: np.ndarray, size: int, discounted: bool) -> Entries:
+def _counted(events: np.ndarray, size: int, discounted: bool = False, least: int = 1) -> Entries:
     keys, counts = np.unique(events, return_counts=True)
     contexts, context = np.unique(keys // (size + 1), return_inverse=True)
     discount = _discounts(counts)[np.minimum(counts, 3) - 1] if discounted else np.zeros(len(keys))
     totals = np.bincount(context, counts)
     own, leftover = (counts - discount) / totals[context], np.bincount(context, discount) / totals
+    kept = np.concatenate([totals[context], totals]) >= least
     return Entries(
-        np.concatenate([keys, contexts * (size + 1) + size]),
-        np.concatenate([own, leftover]).astype(np.float32)[:, None],
+        np.concatenate([keys, contexts * (size + 1) + size])[kept],
+        np.concatenate([own, leftover]).astype(np.float32)[kept, None],
     )
 
 
@@ -163,7 +168,7 @@ def _discounts(counts: np.ndarray) -> np.ndarray:
 
 def _by_column(events: np.ndarray, columns: np.ndarray, size: int, width: int) -> Entries:
     """Relative frequencies for each sticky value, smoothed with those of all slices."""
-    keys, pooled = _counted(events, size, discounted=False)
+    keys, pooled = _counted(events, size)
     order = np.argsort(keys)
     keys, pooled = keys[order], pooled[order]
     counts = np.zeros((len(keys), width))

@@ -65,4 +65,5 @@ def mixes(model: Model) -> list[str]:
 
 def mean_logprob(model: Model, chains: Iterable[Observations]) -> float:
     with np.errstate(divide="ignore"):
-        return float(np.log(np.concatenate([model.forward(data) for data in chains])).mean())
+        logprobs = [np.log(model.forward(data).probability) for data in chains]
+    return float(np.concatenate(logprobs).mean())

@@ -17,10 +17,7 @@ Observations = Mapping[str, np.ndarray]  # each observed variable's value in eac
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    """Made by `build`. It holds only arrays and plain values, so it is saved without its code.
-
-    Where a method takes `start`, that is the sticky variable's distribution in the first slice.
-    """
+    """Made by `build`. It holds only arrays and plain values, so it is saved without its code."""
 
     variables: list[str]  # in the order of their slots
     sizes: list[int]
@@ -48,23 +45,20 @@ class Model:
 
     def forward(
         self, data: Observations, parent: np.ndarray | None = None, start: np.ndarray | None = None
-    ) -> np.ndarray:
-        """The probability of each slice given those before it.
+    ) -> Trellis:
+        """Each slice's `probability` given those before it, and the beliefs along the way.
 
         The slices are a chain, or a forest if `parent` names each one's predecessor (or -1).
+        `start` is the sticky variable's distribution in a first slice.
         """
-        return self._run(data, parent, start, whole=False).probability
+        return self._run(data, parent, start, whole=False)
 
     def predict(self, name: str, history: Observations) -> np.ndarray:
         """The next slice's distribution over `name`, the only observed variable."""
         size, length = self.sizes[self.variables.index(name)], len(history[name])
         parent = np.minimum(np.arange(length + size), length) - 1
-        return self.forward({name: np.append(history[name], np.arange(size))}, parent)[length:]
-
-    def belief_after(self, data: Observations, start: np.ndarray | None = None) -> np.ndarray:
-        """The sticky variable's distribution after a chain: the `start` of what follows it."""
-        chain = self.trellis(data, start)
-        return chain.belief[chain.states[-2] :].sum(axis=0)
+        values = np.append(history[name], np.arange(size))
+        return self.forward({name: values}, parent).probability[length:]
 
     def posterior(self, name: str, data: Observations) -> np.ndarray:
         """Forward-backward: [slices, values] probabilities of a variable, given the whole chain."""
@@ -87,9 +81,9 @@ class Model:
             for slot, name in enumerate(self.variables)
         }
 
-    def trellis(self, data: Observations, start: np.ndarray | None = None) -> Trellis:
+    def trellis(self, data: Observations) -> Trellis:
         """All the states and arcs of a chain."""
-        chain = self._run(data, None, start, whole=True)
+        chain = self._run(data, None, None, whole=True)
         if not len(chain.probability) or not chain.probability[-1] > 0:
             raise InputError("the chain is empty, or impossible under this network")
         return chain
@@ -116,11 +110,11 @@ class Model:
 
     @cached_property
     def circuit(self) -> Circuit:
-        return Circuit(*(_read_only(getattr(self, name)) for name in Circuit._fields))
+        return Circuit(*(getattr(self, name) for name in Circuit._fields))
 
     @cached_property
     def _layout(self) -> Layout:
-        arrays = {name: _read_only(getattr(self, name)) for name in Layout._fields[:5]}
+        arrays = {name: getattr(self, name) for name in Layout._fields[:5]}
         return Layout(
             **arrays, variables=len(self.sizes), restart=self.restart, change=float(self.change)
         )
@@ -140,10 +134,3 @@ class Model:
         return trellis.forward(
             self.circuit, self._layout, observed, parent, start, float(self.beam), whole
         )
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    """Like a memory-mapped array, so that trained and loaded models share compiled code."""
-    view = np.asarray(array).view()
-    view.flags.writeable = False
-    return view

@@ -27,6 +27,7 @@ class Table:
     _: KW_ONLY
     backoff: "Distribution | None" = None
     discounted: bool = False  # count with Kneser-Ney discounts, not by relative frequency
+    least: int = 1  # a context counted fewer times is treated as never seen
     start: np.ndarray | None = None  # [*parents, value] probabilities, in place of counting
     name: str | None = None  # tables of one name are tied
 

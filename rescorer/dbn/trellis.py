@@ -33,7 +33,7 @@ class Layout(NamedTuple):
 class Trellis(NamedTuple):
     """Slice t owns states `states[t]:states[t + 1]`, and likewise arcs. State 0 is the start."""
 
-    probability: np.ndarray  # of each slice's observations, given those before
+    probability: np.ndarray  # of a slice's observations given those before; NaN after a 0
     states: np.ndarray
     belief: np.ndarray  # [states, lanes]: sums to 1 in a slice; the sticky value is the next one's
     surviving: np.ndarray  # what is left of `probability` after pruning
@@ -41,6 +41,10 @@ class Trellis(NamedTuple):
     ends: np.ndarray  # [arcs, 2]: source and target states; the target may be PRUNED
     assignments: np.ndarray  # [arcs, slots]
     weight: np.ndarray  # [arcs, lanes]
+
+    def sticky_after(self, index: int) -> np.ndarray:
+        """The sticky variable's distribution after a slice that restarts, or has a successor."""
+        return self.belief[self.states[index] : self.states[index + 1]].sum(axis=0)
 
 
 @kernel
@@ -84,10 +88,14 @@ def _choose(layout: Layout, values: np.ndarray, choice: int) -> None:
 
 
 @inner
+def _restarts(layout: Layout, values: np.ndarray) -> bool:
+    return layout.restart != NO_SLOT and values[layout.restart] == 0
+
+
+@inner
 def _remember(layout: Layout, values: np.ndarray, state: np.ndarray) -> int:
     """Write the state that follows an assignment, and return a non-negative key for it."""
-    restarts = layout.restart != NO_SLOT and values[layout.restart] == 0
-    key = 0
+    restarts, key = _restarts(layout, values), 0
     for index in range(len(state)):
         state[index] = 0 if restarts else values[layout.remembered[index]]
         key = combine(key, state[index])
@@ -141,14 +149,15 @@ def forward(
     beam: float,
     whole: bool,
 ) -> Trellis:
-    """Filter along a forest of slices. Only if `whole` are arcs and the leaves' states kept."""
+    """Filter along a forest of slices. Only if `whole` are the arcs and all the states kept."""
     length, lanes, first_earlier = len(parent), len(start), layout.variables
     slots = first_earlier + len(layout.remembered)
     work = new_work(circuit, slots, lanes)
     values, product = work.values, np.empty(lanes)
     probability, surviving = np.zeros(length), np.zeros(length)
     states, arcs = np.ones(length + 1, np.int64), np.zeros(length + 1, np.int64)
-    memory, belief = np.zeros((256, slots - first_earlier), np.int32), np.empty((256, lanes))
+    room = min(2 * length + 16, 1024)
+    memory, belief = np.zeros((room, slots - first_earlier), np.int32), np.empty((room, lanes))
     ends, weight = np.empty((0, 2), np.int64), np.empty((0, lanes))
     assignments = np.empty((0, slots), np.int32)
     seen = np.empty((3, 0), np.int64)  # a hash table of new states, and where pruning moves them
@@ -211,7 +220,10 @@ def forward(
         for made in range(arcs[now], arc):
             moved = seen[2, ends[made, 1] - first]
             ends[made, 1] = PRUNED if moved == PRUNED else first + moved
-        states[now + 1], arcs[now + 1] = first + (kept if is_needed[now] else 0), arc
+        if not len(sources):
+            probability[now] = np.nan
+        is_kept = is_needed[now] or _restarts(layout, values)
+        states[now + 1], arcs[now + 1] = first + (kept if is_kept else 0), arc
 
     used = arcs[-1]
     return Trellis(

@@ -127,7 +127,9 @@ def test_forward(case):
     network, model, words = case
     _, after, _ = joint(network, words)
     expected = [weights.sum() for weights in after]
-    assert np.cumprod(model.forward({"word": words})) == pytest.approx(expected, rel=1e-5)
+    assert np.cumprod(model.forward({"word": words}).probability) == pytest.approx(
+        expected, rel=1e-5
+    )
 
 
 def test_next_word(case):
@@ -189,9 +191,9 @@ def dense(model, network, part, shape):
 def test_a_forest_scores_like_its_paths(case):
     _, model, _ = case
     words, parent = np.array([1, 2, 0, 1, 2, 1]), np.array([-1, 0, 0, -1, 1, 2])
-    forest = model.forward({"word": words}, parent)
+    forest = model.forward({"word": words}, parent).probability
     for path in ([0, 1, 4], [0, 2, 5], [3]):
-        assert forest[path] == pytest.approx(model.forward({"word": words[path]}))
+        assert forest[path] == pytest.approx(model.forward({"word": words[path]}).probability)
 
 
 def test_pruned_predictions_still_sum_to_one(case):

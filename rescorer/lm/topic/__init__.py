@@ -1,0 +1,1 @@
+"""Word classes and topics, as dynamic Bayesian networks after Wiggers and Rothkrantz (2006)."""
