@@ -9,6 +9,7 @@ from transformers.pytorch_utils import Conv1D
 
 # Weights keep 7 bits, since processors without VNNI add pairs of products in 16 bits.
 _WEIGHT_TOP, _INPUT_TOP = 63, 255
+_FLOAT_CHANNELS = 14
 _TINY = 1e-6
 
 
@@ -20,8 +21,9 @@ def supports_int8() -> bool:
 class Int8Linear(nn.Module):
     """A linear layer whose inputs are rounded token by token, so that none blurs another.
 
-    Transformers keep a few channels hundreds of times larger than the rest. Those would take all
-    256 levels, so channels are first centred and evened out, going by a `sample` of inputs.
+    Transformers keep a few channels hundreds of times larger than the rest, and those would take
+    all 256 levels. Going by a `sample` of inputs, the largest stay in floating point, and the
+    others are centred and evened out.
     """
 
     def __init__(self, weight: Tensor, bias: Tensor | None, sample: Tensor) -> None:
@@ -29,27 +31,34 @@ class Int8Linear(nn.Module):
         centre = sample.median(dim=0).values
         spread = (sample - centre).square().mean(dim=0).sqrt()
         spread = spread.clamp(min=max(_TINY, float(spread.median())))
-        self.gain = (weight.std(dim=0).clamp(min=_TINY) / spread).sqrt()
+        reach = weight.square().mean(dim=0).sqrt().clamp(min=_TINY)
+        self.outliers = (spread * reach).argsort(descending=True)[:_FLOAT_CHANNELS]
+        gain = (reach / spread).sqrt()
+        self.gain = gain.index_fill(0, self.outliers, 0)
         self.shift = -centre * self.gain
-        self.offset = weight @ centre + (0 if bias is None else bias)
 
-        weight = weight / self.gain
-        self.steps = weight.abs().amax(dim=1).clamp(min=_TINY) / _WEIGHT_TOP
-        levels = weight.div_(self.steps[:, None]).round_().to(torch.int8).contiguous()
-        self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
+        rest = weight.index_fill(1, self.outliers, 0)
+        offset = rest @ centre + (0 if bias is None else bias)
+        self.steps = rest.div_(gain).abs().amax(dim=1).clamp(min=_TINY) / _WEIGHT_TOP
+        levels = rest.div_(self.steps[:, None]).round_()
+        self.packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8).contiguous(), None)
         self.zeros = torch.zeros(len(levels), dtype=torch.long)
-        self.sums = weight.sum(dim=1) * self.steps
+        # What multiplies the outliers, each token's lowest value, and 1.
+        sums = levels.sum(dim=1) * self.steps
+        self.remainder = torch.vstack([weight[:, self.outliers].T, sums, offset])
 
     def forward(self, values: Tensor) -> Tensor:
-        rows = torch.addcmul(self.shift, values.reshape(-1, values.shape[-1]), self.gain)
-        low = rows.amin(dim=1, keepdim=True)
-        step = (rows.amax(dim=1, keepdim=True) - low).clamp_(min=_TINY) / _INPUT_TOP
-        levels = rows.sub_(low).div_(step).round_().to(torch.uint8)
+        rows = values.reshape(-1, values.shape[-1])
+        even = torch.addcmul(self.shift, rows, self.gain)
+        low = even.amin(dim=1, keepdim=True)
+        step = (even.amax(dim=1, keepdim=True) - low).clamp_(min=_TINY) / _INPUT_TOP
+        levels = even.sub_(low).div_(step).round_().to(torch.uint8)
         product = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, self.packed, self.steps, self.zeros, None,
             1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
-        product.mul_(step).addcmul_(low, self.sums).add_(self.offset)
+        unrounded = torch.hstack([rows[:, self.outliers], low, torch.ones_like(low)])
+        product.mul_(step).addmm_(unrounded, self.remainder)
         return product.view(*values.shape[:-1], -1)
 
 

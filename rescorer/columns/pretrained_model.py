@@ -29,7 +29,7 @@ _PROBES = (
     "He worked along the river and till the old bridge came in to view.",
 )
 _MOST_PACKING_ERROR = 0.5  # nats in a probe; 16-bit models come near it
-_MOST_INT8_ERROR = 0.1  # as a share of the spread of the probes' scores
+_MOST_INT8_ERROR = 0.05  # as a share of the spread of the probes' scores
 
 _log = logging.getLogger(__name__)
 
