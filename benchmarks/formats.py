@@ -63,7 +63,7 @@ def _lattices(shared: Path, folder: Path) -> Iterator[Figure]:
 
 def _synthetic_lattice(links: int) -> LatticeSource:
     lines = (
-        f"J={at} S={at // 20} E={at // 20 + 1} W=w{at * 7919 % 5000} a=-{at % 97}.25 l=-{at % 7}.5\n"
+        f"J={at} S={at // 20} E={at // 20 + 1} W=w{at * 79 % 5000} a=-{at % 97}.25 l=-{at % 7}.5\n"
         for at in range(links)
     )
     return LatticeSource("slf", "".join(lines))

@@ -18,6 +18,8 @@ from rescorer.files import open_binary
 Lines = Iterable[tuple[int, str]]  # each with its number, from 1
 
 _NEXT_VALUE = re.compile(r"\S")
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+_SKIMMER = json.JSONDecoder(parse_int=float)  # finds where a value ends; `int` refuses long ones
 
 
 @dataclass(frozen=True)
@@ -70,32 +72,43 @@ class Source:
     def json_texts(self, lines: Lines | None = None) -> Iterator[tuple[str, str]]:
         """The place and text of each JSON value: one to a line, or spread over many lines."""
         remaining = iter(self.lines() if lines is None else lines)
-        number, first = next((pair for pair in remaining if not pair[1].isspace()), (0, ""))
-        from_first = chain([(number, first)], remaining)
-        if first.lstrip().startswith(("[", "{")) and not _is_json(first):
-            yield from self._spread_json(number, from_first)
-        elif first:
-            label = self.place("")
-            yield from ((f"{label}{at}", line) for at, line in from_first if not line.isspace())
+        label, trusted = self.place(""), False
+        for number, line in remaining:
+            if not (text := line.strip()):
+                continue
+            # Once one line has been a whole value, a closing bracket is taken as proof.
+            if text[0] not in "[{" or (text[-1] in "]}" and (trusted or _is_json(text))):
+                trusted = True
+                yield f"{label}{number}", text
+            else:
+                yield from self._split_json(number, _until_balanced(line, remaining))
 
-    def _spread_json(self, number: int, lines: Lines) -> Iterator[tuple[str, str]]:
-        text = "".join(line for _, line in lines)
-        first_line, position = number, 0
-        decoder = json.JSONDecoder(parse_int=float)
+    def _split_json(self, first_line: int, text: str) -> Iterator[tuple[str, str]]:
+        number, position = first_line, 0
         while found := _NEXT_VALUE.search(text, position):
             try:
-                _, end = decoder.raw_decode(text, found.start())
+                _, end = _SKIMMER.raw_decode(text, found.start())
             except json.JSONDecodeError as error:
-                place = self.place(
-                    first_line + min(error.lineno, text.rstrip().count("\n") + 1) - 1
-                )
-                raise InputError(f"{place}: not valid JSON: {error.msg}") from None
+                line = first_line + text.rstrip().count("\n", 0, error.pos)
+                raise InputError(f"{self.place(line)}: not valid JSON: {error.msg}") from None
             except RecursionError:
                 raise InputError(f"{self.place(number)}: the JSON is nested too deeply") from None
             number += text.count("\n", position, found.start())
             yield self.place(number), text[found.start() : end]
             number += text.count("\n", found.start(), end)
             position = end
+
+
+def _until_balanced(first: str, following: Lines) -> str:
+    """`first`, and as many of the following lines as it takes to close its brackets."""
+    taken, depth = [], 0
+    for line in chain([first], (line for _, line in following)):
+        taken.append(line)
+        bare = _STRING.sub("", line)
+        depth += bare.count("{") + bare.count("[") - bare.count("}") - bare.count("]")
+        if depth <= 0:
+            break
+    return "".join(taken)
 
 
 def _is_json(text: str) -> bool:

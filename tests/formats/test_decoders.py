@@ -45,6 +45,14 @@ def test_vosk_confidence_is_a_score_and_partials_are_skipped():
     assert (scored(silent), scored(single)) == ([("", None)], [("off", None)])
 
 
+def test_results_on_one_line_and_on_many_are_read_as_they_come():
+    spread = json.dumps({"text": 'on "}]'}, indent=2)
+    results = read_body(f'{{"text": ""}}\n{spread}{spread}\n{{"text": "off"}}\n{{'.encode(), "vosk")
+    assert [next(results).hypotheses[0].text for _ in range(4)] == ["", 'on "}]', 'on "}]', "off"]
+    with pytest.raises(InputError, match="line 8: not valid JSON"):
+        next(results)
+
+
 def test_files_give_ids_and_conversations_and_requests_do_not(tmp_path):
     line = json.dumps(VOSK) + "\n"
     write(tmp_path, {"call-10.json": line, "call-2.json": line * 2, ".hidden": "?"})

@@ -11,8 +11,7 @@ from rescorer.formats.lattices.slf_header import BODY_LINE, read_header
 from rescorer.formats.source import Source
 from rescorer.records import Record
 
-# A header field after nodes or links begins another lattice, with the comments just above it.
-_NEXT_HEADER = re.compile(rb"\n(?![IJ]=)(?:[ \t]*+(?:#.*+)?\n){0,20}+[ \t]*+(?![IJSE]=)\w++=")
+_HEADER_LINE = re.compile(rb"\n(?![IJ]=)[ \t]*+(?![IJSE]=)\w++=")
 _FILE_ENDINGS = (".lat", ".slf", ".mfc", ".plp", ".wav")
 
 
@@ -30,6 +29,11 @@ def _utterances(source: Source) -> Iterator[Utterance]:
 
 
 def _find_next(text: bytes, start: int) -> int | None:
+    """A header field after nodes or links begins another lattice, with the comments above it."""
     body = BODY_LINE.search(text, start)
-    header = body and _NEXT_HEADER.search(text, body.start())
-    return header.start() + 1 if header else None
+    if not body or not (header := _HEADER_LINE.search(text, body.start())):
+        return None
+    end = header.start()
+    while text[(above := text.rfind(b"\n", 0, end)) + 1 : end].strip()[:1] in (b"", b"#"):
+        end = above
+    return end + 1
