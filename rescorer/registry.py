@@ -8,6 +8,8 @@ from rescorer.errors import InputError
 # In the order in which they are fitted, and in which `explain` credits them.
 PARTS = {
     "kenlm": "rescorer.lm.files.kenlm:Kenlm",
+    "time_place": "rescorer.lm.time_place.part:TimePlace",
+    "prosody": "rescorer.lm.prosody.part:Prosody",
     "memory": "rescorer.lm.memory:Memory",
     "prompt": "rescorer.lm.prompt:Prompt",
     "topic": "rescorer.lm.topic.part:Topic",

@@ -1,0 +1,106 @@
+"""What is measured around each token, and how the measures are cut into classes."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer.compiled import kernel
+from rescorer.features.rate import TIMING
+from rescorer.features.volume import LABEL_EDGES, LABELS
+
+# The columns of a table of measures, in order.
+MEASURES = (*TIMING, "volume label", "volume", "volume change", "pitch")
+CUES = ("timing", "volume", "pitch")
+SILENCED_RATE = "rate before a long silence"
+
+_KNOWN_BEFORE = TIMING.index("pause")  # later measures exist only for a word that has an onset
+
+Classes = Mapping[str, Sequence[float]]  # by measure, the edges between its classes
+
+
+def _edges(values: np.ndarray) -> list[float]:
+    return (values.round(3) + 0.0).tolist()
+
+
+_PAPER_CLASSES: Classes = {
+    "rate": (0.89, 1.11),
+    SILENCED_RATE: (0.89, 1.11),
+    "volume label": LABEL_EDGES,
+    "pitch": (-2, 2),
+}
+_FINE_CLASSES: Classes = {
+    "rate": _edges(np.geomspace(0.3, 4, 15)),
+    "duration": _edges(np.geomspace(0.065, 1.5, 11)),
+    "earlier rate": _edges(np.geomspace(0.4, 3, 7)),
+    "earlier pause": (0.025, 0.2, 0.6),
+    "time into utterance": _edges(np.geomspace(0.25, 16, 7)),
+    "pause": (0.025, 0.1, 0.2, 0.4, 0.7, 1.2),
+    "volume": _edges(np.arange(-0.9, 0.35, 0.15)),
+    "volume change": (-15, -10, -6, -3, 0, 3, 6),  # decibels, from the window before
+    "pitch": (-4, -2, -0.7, 0.7, 2, 4),  # semitones from the speaker's mean
+}
+RECIPES = {"default": _FINE_CLASSES, "paper": _PAPER_CLASSES}
+
+
+def cue_of(measure: str) -> str:
+    return "timing" if measure in TIMING else measure.split()[0]
+
+
+def cues_of(classes: Classes) -> list[str]:
+    return [cue for cue in CUES if cue in map(cue_of, classes)]
+
+
+def class_names(measure: str, edges: Sequence[float]) -> list[str]:
+    if measure == "volume label":
+        return list(LABELS)
+    if measure == "rate" and len(edges) == 2:
+        return ["fast", "middling", "slow"]
+    between = [f"{low:.2g} to {high:.2g}" for low, high in pairwise(edges)]
+    return [f"under {edges[0]:.2g}", *between, f"over {edges[-1]:.2g}"]
+
+
+class Layout(NamedTuple):
+    """Classes as arrays. Class c of measure m is row `first[m] + c` of the table of ratios."""
+
+    names: list[str]
+    columns: np.ndarray
+    edges: np.ndarray
+    first: np.ndarray
+    known_before: int  # how many of the measures are
+
+    @classmethod
+    def of(cls, classes: Classes) -> "Layout":
+        names = sorted(classes, key=MEASURES.index)
+        columns = np.array([MEASURES.index(name) for name in names], np.int64)
+        edges = np.array([edge for name in names for edge in classes[name]], np.float32)
+        first = np.cumsum([0, *(len(classes[name]) + 1 for name in names)])
+        return cls(names, columns, edges, first, int((columns < _KNOWN_BEFORE).sum()))
+
+    def rows(self, measures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each token's rows, then its onset rows. `measures` may lack the last columns."""
+        return _rows(measures, self.columns, self.edges, self.first, self.known_before)
+
+    def span(self, name: str) -> slice:
+        index = self.names.index(name)
+        return slice(self.first[index], self.first[index + 1])
+
+    def by_row(self, values: Sequence[float] | np.ndarray) -> np.ndarray:
+        """A value for each measure, repeated as a column over that measure's rows."""
+        return np.repeat(values, np.diff(self.first))[:, None]
+
+
+@kernel
+def _rows(
+    measures: np.ndarray, columns: np.ndarray, edges: np.ndarray, first: np.ndarray, split: int
+) -> tuple[np.ndarray, np.ndarray]:
+    rows = np.full((len(measures), (columns < measures.shape[1]).sum()), -1, np.int32)
+    for token in range(len(measures)):
+        for index in range(rows.shape[1]):
+            value, row = measures[token, columns[index]], first[index]
+            if not np.isnan(value):
+                for edge in range(first[index] - index, first[index + 1] - index - 1):
+                    row += value >= edges[edge]
+                rows[token, index] = row
+    return rows[:, :split].copy(), rows[:, split:].copy()

@@ -1,0 +1,169 @@
+"""The time and place model in use: the tree's distribution, to be mixed with the n-gram."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from rescorer.compiled import arithmetic
+from rescorer.features.clock import CLOCK_FEATURES, clock_features
+from rescorer.lm.extremes import extreme_words
+from rescorer.lm.part import Mixture, Moment, Part, Prediction, WordScaling
+from rescorer.lm.time_place.situation import FIRST_REGION, Places, Situation
+from rescorer.lm.time_place.tree import LEAF, Tree
+from rescorer.tokens import UNKNOWN, Tokens
+
+if TYPE_CHECKING:
+    from rescorer.lm.corpus import Fitting
+
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_WEEKDAY, _HOUR = CLOCK_FEATURES.index("weekday"), CLOCK_FEATURES.index("hour")
+_PLACES_DESCRIBED = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimePlace(Part):
+    """The one strength, if there is one, is the exponent of the factors on `scaled_words`."""
+
+    name: ClassVar[str] = "time_place"
+
+    places: Places
+    tree: Tree
+    # How much more or less of each word comes from the tree. None is the paper's one alpha.
+    word_weights: np.ndarray | None
+    # Mixing alone cannot overrule an n-gram that is sure of itself, so these are also scaled.
+    scaled_words: np.ndarray
+    unknown: float  # the unknown word's probability, which no situation changes
+
+    @classmethod
+    def fit(cls, job: "Fitting") -> "TimePlace | None":
+        if job.contexts.isdisjoint(("time", "place")):
+            return None
+        from rescorer.lm.time_place.fitting import fit_time_place
+
+        return fit_time_place(job)
+
+    def predict(self, tokens: Tokens, moment: Moment) -> Prediction | None:
+        record = moment.record
+        if record.timestamp is None and record.room is None and record.regions is None:
+            return None
+        if self.name not in moment.cache:  # a lattice search asks more than once
+            moment.cache[self.name] = self._situate(moment)
+        used, weights = moment.cache[self.name]
+        if not used:
+            return None
+        probability = self.tree.probabilities(weights, tokens.word)
+        evidence, total = None, 1.0
+        if self.word_weights is not None:
+            # Normalised here, with the total as evidence for the gate, alpha differs by word.
+            total = float(weights @ self._weighted_leaf_sizes)
+            probability *= self.word_weights[tokens.word]
+            evidence = np.full((len(probability), 1), math.log(total))
+        probability *= (1 - self.unknown) / total
+        probability[tokens.word == UNKNOWN] = self.unknown
+        effects: list[Mixture | WordScaling] = [Mixture(self.name, probability, evidence)]
+        if any(self.strengths):
+            factors = _factors(weights, self._lifts, self.strengths[0])
+            effects.append(WordScaling(self.scaled_words, factors))
+        return Prediction(effects, used)
+
+    @property
+    def reads(self) -> Sequence[str]:
+        fields = {
+            "timestamp": self._asks_time,
+            "room": self.places.rooms,
+            "regions": self.places.regions or self.places.region_rooms,
+        }
+        return [name for name, is_read in fields.items() if is_read]
+
+    def describe(self, words: Sequence[str]) -> dict[str, Any]:
+        counts, every_word = self.tree.word_counts, np.arange(len(words), dtype=np.int32)
+
+        def log_distribution(situation: Situation) -> np.ndarray:
+            weights = self.tree.count_weights(self.places.values(situation), situation.rooms)
+            return np.log(self.tree.probabilities(weights, every_word) + 1e-300)
+
+        anywhere = log_distribution(Situation())
+        names = [*CLOCK_FEATURES, *["regions"] * len(self.places.regions)]
+        names = [*(name.replace("near", "hour").split()[0] for name in names), "room"]
+        splits = self.tree.nodes["column"][self.tree.nodes["left"] != LEAF]
+        return {
+            "leaves": len(splits) + 1,
+            "splits": dict(Counter(names[min(column, len(names) - 1)] for column in splits)),
+            "words by context": {
+                name: extreme_words(words, log_distribution(situation) - anywhere, counts)
+                for name, situation in self._examples()
+            },
+        }
+
+    def _situate(self, moment: Moment) -> tuple[list[str], np.ndarray | None]:
+        """The names of the contexts that can be used, and the tree's weights under them."""
+        record = moment.record
+        situation = self.places.situation(record, moment.warnings)
+        used = ["time"] if situation.clock and self._asks_time else []
+        if situation.rooms:
+            used.append("room")
+        if situation.regions is not None or (situation.rooms and not record.room):
+            used.append("regions")
+        if not used:
+            return used, None
+        if record.explain:
+            moment.notes[self.name] = self._note(situation)
+        return used, self.tree.count_weights(self.places.values(situation), situation.rooms)
+
+    def _note(self, situation: Situation) -> dict[str, Any]:
+        places, clock = self.places, situation.clock
+        note: dict[str, Any] = {}
+        if clock and self._asks_time:
+            note = {"weekday": _WEEKDAYS[int(clock[_WEEKDAY])], "hour": round(clock[_HOUR], 2)}
+        if rooms := [(room - places.first_room, s) for room, s in situation.rooms if room >= 0]:
+            note["rooms"] = {places.rooms[room]: round(share, 3) for room, share in rooms}
+        if situation.regions is not None:
+            note["regions"] = [places.regions[at - FIRST_REGION] for at in situation.regions]
+        return note
+
+    def _examples(self) -> Iterator[tuple[str, Situation]]:
+        """Situations in which one thing is known, for those things that the tree asks about."""
+        places, columns = self.places, self.tree.columns
+        unknown = (math.nan,) * len(CLOCK_FEATURES)
+        if ((columns >= _HOUR) & (columns < FIRST_REGION)).any():
+            for hour in range(1, 24, 3):
+                clock = clock_features(f"2000-01-01T{hour:02}:30")
+                yield f"at {hour:02}:30", Situation(unknown[:_HOUR] + clock[_HOUR:])
+        if _WEEKDAY in columns:
+            for number, day in enumerate(_WEEKDAYS):
+                yield day, Situation((*unknown[:_WEEKDAY], number, *unknown[_HOUR:]))
+        for index, room in enumerate(places.rooms[:_PLACES_DESCRIBED]):
+            yield f"room {room}", Situation(rooms=[(places.first_room + index, 1.0)])
+        asked = dict.fromkeys(self.tree.nodes["column"][self.tree.nodes["left"] != LEAF].tolist())
+        regions = [column for column in asked if FIRST_REGION <= column < places.first_room]
+        for column in regions[:_PLACES_DESCRIBED]:
+            yield f"region {places.regions[column - FIRST_REGION]}", Situation(regions=[column])
+
+    @cached_property
+    def _asks_time(self) -> bool:
+        return bool((self.tree.columns < FIRST_REGION).any())
+
+    @cached_property
+    def _lifts(self) -> np.ndarray:
+        return self.tree.lifts(self.scaled_words)
+
+    @cached_property
+    def _weighted_leaf_sizes(self) -> np.ndarray:
+        assert self.word_weights is not None
+        weighted = self.tree.count * self.word_weights[self.tree.word_of_count]
+        return np.bincount(self.tree.leaf, weighted, len(self.tree.nodes))
+
+
+@arithmetic
+def _factors(weights: np.ndarray, lifts: np.ndarray, exponent: float) -> np.ndarray:
+    ratios = np.zeros(lifts.shape[1], np.float32)
+    for node, weight in enumerate(weights.astype(np.float32)):
+        if weight:
+            for word in range(len(ratios)):
+                ratios[word] += weight * lifts[node, word]
+    return np.maximum(ratios, np.float32(1e-4)) ** np.float32(exponent)

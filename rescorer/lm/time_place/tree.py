@@ -1,0 +1,130 @@
+"""A decision tree from situations to words, as arrays.
+
+Only the leaves hold counts, and sparsely. Each node's distribution is drawn toward its parent's,
+so whatever a situation predicts is a weighted sum of the leaves' counts.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rescorer.compiled import inner, kernel
+from rescorer.lm.time_place.situation import UNSEEN_ROOM
+
+LEAF = -1
+# The children of a node are `left` and `left + 1`, and come after it. `words` were seen in it.
+NODE = np.dtype(
+    [("column", "i4"), ("left", "i4"), ("threshold", "f8"), ("words", "f8")], align=True
+)
+
+_NO_ROOM = ((UNSEEN_ROOM, 1.0),)
+
+
+@dataclass(frozen=True)
+class Tree:
+    nodes: np.ndarray
+    smoothing: float  # the size of split, in words, at which a child is half believed
+    # Word w was seen `count[i]` times in node `leaf[i]`, for i in `first[w]:first[w + 1]`.
+    first: np.ndarray
+    leaf: np.ndarray
+    count: np.ndarray
+
+    def count_weights(self, values: np.ndarray, rooms: Sequence[tuple[int, float]]) -> np.ndarray:
+        """For each leaf, the probability that one of its counts is worth in this situation."""
+        weights = np.zeros(len(self.nodes))
+        for room, share in rooms or _NO_ROOM:
+            _add_weights(weights, self.nodes, self.smoothing, values, room, float(share))
+        return weights
+
+    def probabilities(self, count_weights: np.ndarray, words: np.ndarray) -> np.ndarray:
+        return _weighted_counts(self.first, self.leaf, self.count, count_weights, words)
+
+    def lifts(self, words: np.ndarray) -> np.ndarray:
+        """float32 [nodes, words]: `count_weights @ lifts` is P(word | situation) / P(word).
+
+        A word that the tree never saw gets 1.
+        """
+        is_leaf = self.nodes["left"] == LEAF
+        lifts = np.zeros((len(self.nodes), len(words)), np.float32)
+        for column, word in enumerate(words):
+            seen = slice(self.first[word], self.first[word + 1])
+            if total := self.word_counts[word]:
+                lifts[self.leaf[seen], column] = self.count[seen] * self.nodes["words"][0] / total
+            else:
+                lifts[is_leaf, column] = self.nodes["words"][is_leaf]
+        return lifts
+
+    @cached_property
+    def word_of_count(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.first) - 1, dtype=np.int32), np.diff(self.first))
+
+    @cached_property
+    def word_counts(self) -> np.ndarray:
+        return np.bincount(self.word_of_count, self.count, len(self.first) - 1)
+
+    @cached_property
+    def columns(self) -> np.ndarray:
+        """Those that some node splits on."""
+        return np.unique(self.nodes["column"][self.nodes["left"] != LEAF])
+
+
+@kernel
+def _add_weights(
+    weights: np.ndarray,
+    nodes: np.ndarray,
+    smoothing: float,
+    values: np.ndarray,
+    room: int,
+    share: float,
+) -> None:
+    reach, say = np.zeros(len(nodes)), np.zeros(len(nodes))
+    reach[0] = share
+    for index, node in enumerate(nodes):
+        if node.left != LEAF and reach[index]:
+            left = reach[index] * _left_share(nodes, index, values, room)
+            reach[node.left], reach[node.left + 1] = left, reach[index] - left
+    # Upward, a node takes its belief's share of what reaches it, and passes the rest on.
+    for index in range(len(nodes) - 1, -1, -1):
+        node = nodes[index]
+        if node.left != LEAF and reach[index]:
+            split = nodes[node.left].words * nodes[node.left + 1].words / node.words
+            belief = split / (split + smoothing)
+            reach[index] = 0
+            for child in range(node.left, node.left + 2):
+                say[child] = belief * reach[child]
+                reach[index] += (1 - belief) * reach[child]
+    # Downward, a node's say is spread over all the counts below it.
+    say[0] = reach[0] / nodes[0].words
+    for index, node in enumerate(nodes):
+        if node.left == LEAF:
+            weights[index] += say[index]
+        else:
+            for child in range(node.left, node.left + 2):
+                say[child] = say[index] + say[child] / nodes[child].words
+
+
+@inner
+def _left_share(nodes: np.ndarray, index: int, values: np.ndarray, room: int) -> float:
+    """Where the situation cannot answer, it goes both ways, as the training words did."""
+    node = nodes[index]
+    if node.column >= len(values):
+        if room != UNSEEN_ROOM:
+            return 0.0 if node.column == room else 1.0
+    elif not np.isnan(values[node.column]):
+        return 1.0 if values[node.column] <= node.threshold else 0.0
+    return nodes[node.left].words / node.words
+
+
+@kernel
+def _weighted_counts(
+    first: np.ndarray, leaf: np.ndarray, count: np.ndarray, weights: np.ndarray, words: np.ndarray
+) -> np.ndarray:
+    sums = np.empty(len(words))
+    for index, word in enumerate(words):
+        total = 0.0
+        for entry in range(first[word], first[word + 1]):
+            total += count[entry] * weights[np.uint32(leaf[entry])]
+        sums[index] = total
+    return sums
