@@ -56,6 +56,8 @@ def search(
         width = beam * max(scoring.weight, 1)
         kept = np.sort(arcs["link"][within_beam(graph, width, _LEAST_LINKS)])
         links = Links(*(column[kept] for column in links))
+    if not lm.timed:
+        links, kept = _words_first(links, kept, len(keys) - 2)
     cap = min(max(_ARC_BUDGET // len(kept), _LEAST_CAP), _MOST_CAP) if beam else _NO_CAP
     graph, arcs = _expanded(links, scoring, cap)
     if beam and len(arcs) > _LEAST_ARCS:
@@ -68,7 +70,7 @@ def search(
         word = links.word[arcs["link"]]
         spoken = np.flatnonzero(word != EMPTY)
         tokens = Tokens(
-            keys[link[spoken]],
+            keys[link[spoken]] if lm.timed else links.identity[arcs["link"][spoken]],
             word[spoken],
             _parents(graph.source, best_arcs_in(*graph), word),
             arcs["history"][spoken],
@@ -81,21 +83,21 @@ def search(
 
 
 def _with_sentence_end(lattice: Lattice) -> tuple[Lattice, np.ndarray]:
-    """The lattice with a last link for `</s>`, and the key of each of its labels."""
+    """The lattice with two more links, an empty one and `</s>`; and the key of each label."""
     keys, bounds = encode(lattice.labels)
     # A sum is NO_WORD for a label without words, and an unknown word for one with several.
-    label_keys = np.append(np.diff(np.append(0, keys.cumsum())[bounds]), END_KEY)
-    final = np.int32(lattice.node_count - 1)
+    label_keys = np.append(np.diff(np.append(0, keys.cumsum())[bounds]), [NO_WORD, END_KEY])
+    two = np.arange(2, dtype=np.int32)
     extended = replace(
         lattice,
-        node_count=lattice.node_count + 1,
-        source=np.append(lattice.source, final),
-        target=np.append(lattice.target, final + 1),
-        label=np.append(lattice.label, np.int32(len(lattice.labels))),
-        labels=[*lattice.labels, ""],
-        acoustic=np.append(lattice.acoustic, 0.0),
-        lm=None if lattice.lm is None else np.append(lattice.lm, 0.0),
-        times=np.vstack([lattice.times, np.full((1, 2), np.nan, np.float32)]),
+        node_count=lattice.node_count + 2,
+        source=np.append(lattice.source, lattice.node_count - 1 + two),
+        target=np.append(lattice.target, lattice.node_count + two),
+        label=np.append(lattice.label, len(lattice.labels) + two),
+        labels=[*lattice.labels, "", ""],
+        acoustic=np.append(lattice.acoustic, [0.0, 0.0]),
+        lm=None if lattice.lm is None else np.append(lattice.lm, [0.0, 0.0]),
+        times=np.vstack([lattice.times, np.full((2, 2), np.nan, np.float32)]),
     )
     return extended, label_keys
 
@@ -123,6 +125,30 @@ def _links(
     if lattice.lm is not None:
         score += weights["first_pass_lm"] * lattice.lm
     return Links(lattice.source, lattice.target, score, word[label], old_word[label], label_keys)
+
+
+def _words_first(links: Links, origin: np.ndarray, blank: int) -> tuple[Links, np.ndarray]:
+    """Where all links out of a node have one word, say it once, and then branch by empty links.
+
+    Histories then merge before they fan out, which spares most of the arcs of a lattice with its
+    words on nodes. `origin` maps links to the lattice's, and the new ones to `blank`.
+    """
+    first = np.flatnonzero(np.diff(links.source, prepend=-1))
+    degree = np.diff(first, append=len(origin))
+    same = np.add.reduceat(links.identity == np.repeat(links.identity[first], degree), first)
+    shared = (same == degree) & (degree > 1) & (links.word[first] != EMPTY)
+    if not shared.any():
+        return links, origin
+    branches, heads = np.repeat(shared, degree), first[shared]
+    node = 2 * links.source[heads]
+    said = Links(node, node + 1, np.zeros(len(node)), *(column[heads] for column in links[3:]))
+    rest = links._replace(
+        source=2 * links.source + branches,
+        target=2 * links.target,
+        word=np.where(branches, np.int32(EMPTY), links.word),
+    )
+    joined = Links(*map(np.concatenate, zip(said, rest, strict=True)))
+    return joined, np.append(np.full(len(heads), blank), origin)
 
 
 def _expanded(links: Links, scoring: Scoring, cap: int) -> tuple[Graph, np.ndarray]:
