@@ -1,0 +1,32 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rescorer.features.keys import encode, keys_of
+from rescorer.features.text import normalise
+
+
+@pytest.mark.parametrize(
+    ("written", "normal"),
+    [
+        ("Turn on, LIGHTS.", "turn on lights"),
+        ("“It’s 7:30,” she said—‘go’", "it's 7:30 she said go"),
+        ("'cause mm-hmm dogs'", "'cause mm-hmm dogs'"),
+        ("<s> [door slams] read(2) <sil> ++UM++ !NULL </s>", "read"),
+        ("a [UNK] b", "a <unk> b"),
+        ("E\u0301te\u0301\u00a0ﬁn", "été fin"),
+        ("नमस्ते दुनिया।", "नमस्ते दुनिया"),
+        ("... --", ""),
+    ],
+)
+def test_normal_form(written, normal):
+    assert normalise(written) == normal
+
+
+@settings(max_examples=300)
+@given(st.lists(st.text("aB1 '\n.-<>[]é", max_size=8) | st.text("aB' ", max_size=8), max_size=3))
+def test_the_fast_path_agrees_with_the_rule(written):
+    keys, bounds = encode(written)
+    assert len(bounds) == len(written) + 1
+    for text, begin, end in zip(written, bounds, bounds[1:], strict=False):
+        assert keys[begin:end].tolist() == keys_of(normalise(text).split()).tolist()
