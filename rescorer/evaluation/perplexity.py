@@ -7,10 +7,11 @@ from typing import NamedTuple
 from rescorer.engine import Rescorer, States
 from rescorer.errors import InputError, located
 from rescorer.jobs import spread
+from rescorer.lm.combined import Predictions
 from rescorer.lm.corpus import reference_of
 from rescorer.progress import progress
 from rescorer.records import Record, RecordLike, parse_record
-from rescorer.tokens import UNKNOWN
+from rescorer.tokens import UNKNOWN, Tokens
 
 
 class Perplexity(NamedTuple):
@@ -35,7 +36,10 @@ def perplexity(
     return Perplexity(logprob, tokens, oov)
 
 
-def _walk(model: Rescorer, records: Iterable[Record], states: States) -> Iterator[Perplexity]:
+def read_references(
+    model: Rescorer, records: Iterable[Record], states: States
+) -> Iterator[tuple[Tokens, Predictions]]:
+    """Each reference in its moment, carrying each conversation forward in `states`."""
     for record in records:
         name = record.conversation if model.lm.parts else None
         with located(record.read_from):
@@ -43,5 +47,10 @@ def _walk(model: Rescorer, records: Iterable[Record], states: States) -> Iterato
         tokens, predictions, state = model.read(record, None if name is None else states.get(name))
         if name is not None:
             states[name] = state
+        yield tokens, predictions
+
+
+def _walk(model: Rescorer, records: Iterable[Record], states: States) -> Iterator[Perplexity]:
+    for tokens, predictions in read_references(model, records, states):
         known = model.lm.logprobs(tokens, predictions)[tokens.word != UNKNOWN]
         yield Perplexity(float(known.sum()), len(tokens.word), len(tokens.word) - len(known))
