@@ -1,8 +1,11 @@
 """Word times for a decoder that gives none: PocketSphinx aligns its words to the audio."""
 
+import operator
 import re
 import threading
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 from pocketsphinx import Decoder
@@ -31,6 +34,7 @@ _VARIANT = re.compile(r"\(\d+\)$")
 _GUESS_MARK = "guess:"
 
 _lock = threading.Lock()
+run_aligner: Callable[..., Any] = operator.call  # a server may swap in another process
 
 
 def align_words(audio: Audio, words: list[str]) -> list[Word] | None:
@@ -43,9 +47,13 @@ def align_words(audio: Audio, words: list[str]) -> list[Word] | None:
     samples = sound._replace(samples=sound.samples / np.abs(sound.samples).max()).resampled(_RATE)
     pcm = (samples.clip(-2, 2) * 16_000).astype(np.int16).tobytes()
     with _lock:
-        if _aligner().guessed > _MOST_GUESSED_WORDS:
-            _aligner.cache_clear()
-        return _aligner().align(pcm, words)
+        return run_aligner(_align, pcm, words)
+
+
+def _align(pcm: bytes, words: list[str]) -> list[Word] | None:
+    if _aligner().guessed > _MOST_GUESSED_WORDS:
+        _aligner.cache_clear()
+    return _aligner().align(pcm, words)
 
 
 class _Aligner:
