@@ -54,7 +54,7 @@ def build(
     observed = [slot((one.name, 0)) for one in network.variables if isinstance(one, Observed)]
     return Model(
         variables=list(network.sizes),
-        sizes=[int(size) for size in network.sizes.values()],
+        sizes=list(network.sizes.values()),
         named=builder.named,
         sticky=slot((network.sticky.name, 0)) if network.sticky else NO_SLOT,
         beam=beam,

@@ -135,8 +135,8 @@ def _from_start(network: Network, table: Table) -> Entries:
     assert table.start is not None
     leftover = np.maximum(1 - table.start.sum(axis=-1, keepdims=True), 0)
     dense = np.concatenate([table.start, np.where(leftover > 1e-6, leftover, 0)], axis=-1)
-    if network.sticky_name in table.parents:
-        dense = np.moveaxis(dense, list(table.parents).index(network.sticky_name), -1)
+    if network.sticky and network.sticky.name in table.parents:
+        dense = np.moveaxis(dense, table.parents.index(network.sticky.name), -1)
     else:
         dense = dense[..., None]
     rows = dense.reshape(-1, dense.shape[-1])

@@ -104,7 +104,7 @@ class Model:
         used = self.row_keys(name) != EMPTY
         return Entries(self.row_keys(name)[used], self.rows(name)[used])
 
-    @property
+    @cached_property
     def lanes(self) -> int:
         return 1 if self.sticky == NO_SLOT else self.sizes[self.sticky]
 
@@ -120,15 +120,25 @@ class Model:
         )
 
     @cached_property
+    def _observed_names(self) -> list[str]:
+        return [self.variables[slot] for slot in self.observed]
+
+    @cached_property
     def _observed_sizes(self) -> np.ndarray:
         return np.array(self.sizes, np.int64)[self.observed]
+
+    @cached_property
+    def _uniform(self) -> np.ndarray:
+        return np.full(self.lanes, 1 / self.lanes)
 
     def _run(
         self, data: Observations, parent: np.ndarray | None, start: np.ndarray | None, whole: bool
     ) -> Trellis:
-        observed = np.array([data[self.variables[slot]] for slot in self.observed], np.int64)
-        parent = np.arange(-1, observed.shape[1] - 1) if parent is None else parent.astype(np.int64)
-        start = np.full(self.lanes, 1 / self.lanes) if start is None else start.astype(np.float64)
+        observed = np.array([data[name] for name in self._observed_names], np.int64)
+        if parent is None:
+            parent = np.arange(-1, observed.shape[1] - 1)
+        parent = np.ascontiguousarray(parent, np.int32)
+        start = self._uniform if start is None else np.ascontiguousarray(start, np.float64)
         if len(start) != self.lanes or not trellis.fits(observed, self._observed_sizes, parent):
             raise InputError("a value, a parent or `start` does not fit this network")
         return trellis.forward(

@@ -8,11 +8,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
 from rescorer.errors import InputError, located
 
+_MOST_KEYS = 2**63 - 1
+_MOST_MIX_CONTEXTS = 10_000_000  # their weights are stored densely
 _PARENT = re.compile(r"(.*?)(?:\[-([1-9]\d*)\])?", re.DOTALL)
 
 
@@ -111,22 +114,25 @@ class Network:
     """Variables, each listed after its parents in the same slice."""
 
     variables: Sequence[Variable]
-    restart: str | None = None  # where this variable is 0, the next slice is a first one again
+    restart: str | None = None  # where this observed one is 0, the next slice is a first one again
 
     def __post_init__(self) -> None:
         if len(self.sizes) < len(self.variables):
             raise InputError("two variables have the same name")
         if sum(isinstance(variable, Sticky) for variable in self.variables) > 1:
             raise InputError("only one variable can be Sticky; declare the others as Hidden")
-        if self.restart is not None and self.restart not in self.sizes.keys() - {self.sticky_name}:
-            raise InputError(f"cannot restart on {self.restart!r}")
+        observed = [one.name for one in self.variables if isinstance(one, Observed)]
+        if not observed:
+            raise InputError("a network needs an Observed variable")
+        if self.restart not in (None, *observed):
+            raise InputError(f"`restart` must name an Observed variable, not {self.restart!r}")
         for index, variable in enumerate(self.variables):
             with located(f"variable {variable.name!r}"):
                 self._check(variable, {earlier.name for earlier in self.variables[:index]})
 
     @cached_property
     def sizes(self) -> dict[str, int]:
-        return {variable.name: variable.size for variable in self.variables}
+        return {variable.name: int(variable.size) for variable in self.variables}
 
     @cached_property
     def sticky(self) -> Sticky | None:
@@ -167,7 +173,8 @@ class Network:
 
     def _check_shape(self, variable: Variable, part: Distribution | Derived) -> None:
         shape = self.shape(part.parents)
-        if np.prod(shape, dtype=float) * (variable.size + 1) >= 2.0**62:
+        most = _MOST_MIX_CONTEXTS if isinstance(part, Mix) else _MOST_KEYS // int(variable.size + 1)
+        if prod(shape) > most:
             raise InputError(f"{list(part.parents)} have too many combinations of values")
         if isinstance(part, Derived):
             if part.values.shape != shape or part.values.min() < 0:

@@ -279,7 +279,7 @@ def viterbi(trellis: Trellis, change: float) -> np.ndarray:
                 back[target, lane, 0], back[target, lane, 1] = arc, previous
 
     path = np.empty((length, 2), np.int64)
-    state, lane = divmod(np.argmax(best[trellis.states[-2] :]), lanes)  # type: ignore[assignment]
+    state, lane = divmod(np.argmax(best[trellis.states[-2] :]), lanes)
     state += trellis.states[-2]
     for now in range(length - 1, -1, -1):
         path[now, 0], path[now, 1] = back[state, lane, 0], lane

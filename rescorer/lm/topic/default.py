@@ -2,6 +2,7 @@
 class 4-grams of several granularities, whose errors differ and so average out."""
 
 from rescorer.dbn import Derived, Hidden, Mix, Model, Network, Observed, Switch, Table
+from rescorer.dbn.network import Variable
 from rescorer.lm.topic.text import Text
 from rescorer.lm.topic.topics import find_topics, topic_table
 
@@ -19,7 +20,7 @@ def topic_model(text: Text) -> Model:
     by_tag = Table(["tag"])
     word = backing_off(text, by_tag, "tag[-1]", "word[-1]")
     with_topic = Mix([word, topic_table(by_tag)], ["tag"])
-    variables = [
+    variables: list[Variable] = [
         found.variable,
         Hidden("tag", text.tag_size, tag),
         Derived("content", ["tag"], text.is_content),
@@ -31,7 +32,7 @@ def topic_model(text: Text) -> Model:
 def class_model(text: Text, fineness: float) -> Model:
     classes = text.classes(fineness)
     next_class = backing_off(text, Table(discounted=True), "class[-1]", "class[-2]", "class[-3]")
-    variables = [
+    variables: list[Variable] = [
         Hidden("class", int(classes.max()) + 1, next_class),
         Observed("word", text.size, backing_off(text, Table(["class"]), "class[-1]")),
     ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rescorer.dbn import Derived, Hidden, Mix, Model, Network, Observed, Switch, Table
-from rescorer.dbn.network import Distribution
+from rescorer.dbn.network import Distribution, Variable
 from rescorer.lm.topic.text import Text
 from rescorer.lm.topic.topics import find_topics, topic_table
 
@@ -41,7 +41,7 @@ def topic_model(text: Text, topics: int = 64) -> Model:
     tables = orders(["tag"], ["word[-1]", "word[-2]"])
     with_topic = interpolated(tables, topic_table(tables[0]))
     word = Switch("content", [interpolated(tables), with_topic])
-    variables = [
+    variables: list[Variable] = [
         POSITION,
         found.variable,
         _tag(text),

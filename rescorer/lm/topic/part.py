@@ -1,6 +1,6 @@
 """Declared networks as a context part: each one's prediction is mixed with the n-gram."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pkgutil import resolve_name
@@ -10,7 +10,7 @@ import numpy as np
 
 from rescorer.dbn import Model
 from rescorer.dbn.trellis import Trellis
-from rescorer.errors import InputError
+from rescorer.errors import InputError, located
 from rescorer.lm.part import Mixture, Moment, Part, Prediction
 from rescorer.lm.topic.lexicon import Lexicon
 from rescorer.tokens import END, Tokens
@@ -45,8 +45,7 @@ class Topic(Part):
         if not len(job.dev.records):
             return None
         text = Text(job)
-        made = _declarer(job.settings.get("networks", _DEFAULT_NETWORKS))(text)
-        models = {"network": made} if isinstance(made, Model) else dict(made)
+        models = _declared(job.settings.get("networks", _DEFAULT_NETWORKS), text)
         listed = {
             name: telling_words(text, one) for name, one in models.items() if TABLE in one.named
         }
@@ -122,12 +121,17 @@ class Topic(Part):
         return notes
 
 
-def _declarer(setting: Any) -> Callable[["Text"], Model | Mapping[str, Model]]:
-    """The `networks` setting: a function, or its name as `module:function`."""
-    try:
-        function = resolve_name(setting) if isinstance(setting, str) else setting
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"networks={setting}: {error}") from None
-    if not callable(function):
-        raise InputError(f"networks={setting}: expected a function, as in my_module:my_networks")
-    return function
+def _declared(setting: Any, text: "Text") -> dict[str, Model]:
+    """Call the `networks` setting: a function, or its name as `module:function`."""
+    with located("the `networks` setting"):
+        try:
+            function = resolve_name(setting) if isinstance(setting, str) else setting
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(str(error)) from None
+        if not callable(function):
+            raise InputError("expected a function, as in my_module:my_networks")
+        made = function(text)
+        models = dict(made) if isinstance(made, Mapping) else {"network": made}
+        if not all(isinstance(model, Model) for model in models.values()):
+            raise InputError("the function must return what `text.fit` gave, or a dict of those")
+    return models
