@@ -76,11 +76,12 @@ def run(args: argparse.Namespace) -> int:
 def _check(args: argparse.Namespace) -> None:
     if args.url and (args.model or args.first_pass_lm):
         raise InputError("--url evaluates the service's own model; add a local one with --compare")
+    if args.url and args.cluster:
+        raise InputError("--url sends from this machine; use --jobs in place of --cluster")
     if args.html == "-":
         raise InputError("--html needs a file name")
-    if args.html and Path(args.html).resolve() in (
-        Path(name).resolve() for name in (args.input, *args.join)
-    ):
+    inputs = filter(None, (args.input, *args.join, args.model, args.compare))
+    if args.html and Path(args.html).resolve() in (Path(name).resolve() for name in inputs):
         raise InputError(f"{args.html}: the report would replace the input")
 
 

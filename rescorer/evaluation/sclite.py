@@ -195,16 +195,20 @@ def _fill_row(
     ways: np.ndarray,
 ) -> None:
     ways[0] = _ROW
+    skip, cost = _SKIP_COSTS[kind], row[0]
     for j in range(1, len(keys)):
-        other_kind, before = columns[0, j], columns[1, j]
+        # Unsigned, since a signed index is tested for being negative.
+        at, before, other_kind = np.uint64(j), np.uint64(columns[1, j]), np.uint64(columns[0, j])
+        left = cost if columns[1, j] == j - 1 else row[before]
         if other_kind == _JOIN:
-            row[j] = min(row[before], row[columns[2, j]])
-            way = _COLUMN if row[j] == row[before] else _RIVAL
+            cost = min(left, row[columns[2, j]])
+            way = _COLUMN if cost == left else _RIVAL
         else:
-            both = above[before] if key == keys[j] else above[before] + _SUBSTITUTION_COST
+            both = above[before] if key == keys[at] else above[before] + _SUBSTITUTION_COST
             if kind == _NOTHING or other_kind == _NOTHING:
                 both = _NEVER
-            down, across = above[j] + _SKIP_COSTS[kind], row[before] + _SKIP_COSTS[other_kind]
-            row[j] = min(both, down, across)
-            way = _BOTH if row[j] == both else _COLUMN if row[j] == across else _ROW
+            across = left + _SKIP_COSTS[other_kind]
+            cost = min(min(both, above[at] + skip), across)
+            way = (cost != both) * (_COLUMN if cost == across else _ROW)
+        row[at] = cost
         ways[j >> 2] |= way << (j & 3) * 2

@@ -1,6 +1,7 @@
 """A file of references or of hypotheses, in whichever layout it has."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -58,14 +59,12 @@ class Transcripts:
         if table.find_header(self._filled()[: _TITLE_LINES if ending == "tsv" else 1], 2):
             return "csv"
         # A majority decides, so that a damaged line is reported and not read as words.
-        for layout, fits in (
-            ("ctm", _is_ctm),
-            ("stm", _is_stm),
-            ("trn", corpus.TRN_LINE.fullmatch),
-        ):
-            if 2 * sum(bool(fits(line)) for line in spoken) > len(spoken):
+        for layout, fits in (("ctm", _is_ctm), ("stm", _is_stm)):
+            if _mostly(map(fits, spoken)):
                 return layout
-        return None
+        names = [found[2] if found else "" for found in map(corpus.TRN_LINE.fullmatch, spoken)]
+        each_named = all(names) and len(set(names)) == len(names) > 1
+        return "trn" if each_named or _mostly(map(_ID_LIKE.search, names)) else None
 
     def _filled(self) -> list[tuple[int, str]]:
         return [(number, line) for number, line in self.lines if line.strip()]
@@ -78,7 +77,9 @@ class Transcripts:
         words = self.first_words()
         if len(words) == 1:
             return bool(corpus.ID_FIRST.fullmatch(words[0]))
-        return 2 * sum(bool(_ID_LIKE.search(word)) for word in words) > len(words)
+        if _mostly(map(str.isdecimal, words)) and 2 * len(set(words)) <= len(words):
+            return False  # spoken numbers
+        return _mostly(map(_ID_LIKE.search, words))
 
     def utterances(self, of_hypotheses: bool) -> list[Utterance]:
         if self.layout == "plain":
@@ -141,8 +142,12 @@ def _utterance(record: Record, text: str | None) -> Utterance:
     return Utterance(name, text, speaker, record.read_from or "")
 
 
+def _mostly(answers: Iterable[object]) -> bool:
+    return sum(1 if answer else -1 for answer in answers) > 0
+
+
 def _is_ctm(line: str) -> bool:
-    return bool(timed.CTM_MARK.match(line)) or (corpus.is_ctm(line) and not _is_stm(line))
+    return bool(timed.CTM_MARK.match(line)) or corpus.is_ctm(line)
 
 
 def _is_stm(line: str) -> bool:

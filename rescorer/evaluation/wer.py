@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import Literal, get_args
 
 import numpy as np
@@ -113,7 +113,8 @@ def word_errors(
     if confusions:
         found.confusions = words.confusions(confusions)
     if alignments:
-        found.alignments = list(map(Aligned, map(name, count()), words.letters(), words.pairs()))
+        names = map(name, range(len(references)))
+        found.alignments = list(map(Aligned, names, words.letters(), words.pairs()))
     return found
 
 

@@ -31,7 +31,7 @@ function volume() {
 }
 
 export const EXAMPLES = {
-  "Voice command": {
+  Command: {
     input: `turn on the kitchen lice     -10.0
 turn own the kitchen lights  -10.2
 turn on the kitchen lights   -10.4

@@ -1,5 +1,5 @@
 import { describeModel, rescore } from "./api.js";
-import { byId, element } from "./dom.js";
+import { byId, element, message } from "./dom.js";
 import { EXAMPLES } from "./examples.js";
 import { readPasted } from "./pasted.js";
 import { showResult } from "./results.js";
@@ -7,7 +7,7 @@ import { measure } from "./volume.js";
 
 const TEXT_FIELDS = ["input", "timestamp", "room", "prompt", "earlier", "phrases"];
 const USUAL_CONTEXTS = ["time", "place", "prosody", "topic", "memory", "prompt"];
-const CONTEXT_OF_FIELD = { timestamp: "time", room: "place", audio: "prosody", prompt: "prompt" };
+const CONTEXT_OF_FIELD = { timestamp: "time", room: "place", regions: "place", prompt: "prompt" };
 const TYPING_PAUSE_MS = 200;
 
 const value = (id) => byId(id).value.trim();
@@ -26,7 +26,7 @@ async function update() {
     showModel(await describeModel(key)); // each time, since the service may have reloaded it
     const result = await rescore(key, withContext(record), sound.file, value("earlier"));
     if (request !== newest) return;
-    showResult(result, sound.volume ?? record.volume);
+    showResult(result, sound.volume ?? record.volume ?? result.explanation.context.prosody);
     showWeight(result.explanation.weights.lm);
     showProblem("");
   } catch (error) {
@@ -51,6 +51,7 @@ function withContext(record) {
 function showModel(model) {
   const read = model.reads.map((field) => CONTEXT_OF_FIELD[field]).filter(Boolean);
   const has = new Set([...read, ...model.contexts, ...model.columns]);
+  has.delete("time_place"); // what it reads says which of the two it has
   byId("model-size").textContent =
     `${model.order}-gram, ${model.vocabulary.toLocaleString("en")} words`;
   byId("contexts").replaceChildren(...[...new Set([...has, ...USUAL_CONTEXTS])].map((name) => {
@@ -72,10 +73,10 @@ function showWeight(weight) {
   }
 }
 
-function showProblem(message) {
-  byId("problem").textContent = message;
-  byId("problem").hidden = !message;
-  byId("result").classList.toggle("stale", Boolean(message));
+function showProblem(text) {
+  byId("problem").replaceChildren(...message(text));
+  byId("problem").hidden = !text;
+  byId("result").classList.toggle("stale", Boolean(text));
 }
 
 function askForKey() {
@@ -121,7 +122,7 @@ byId("form").addEventListener("submit", (event) => event.preventDefault());
 byId("form").addEventListener("input", async ({ target }) => {
   if (target.id === "audio") {
     const [file] = target.files;
-    // The service reads some formats that the browser cannot; those go without a drawing.
+    // The service reads some formats that the browser cannot; then its own track is drawn, if any.
     const volume = file && await measure(file).catch(() => undefined);
     if (file === target.files[0]) useSound({ file, volume });
   }

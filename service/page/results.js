@@ -1,4 +1,4 @@
-import { byId, element, number, percent, signed } from "./dom.js";
+import { byId, element, message, number, percent, signed } from "./dom.js";
 import { showVolume } from "./volume.js";
 
 const MOST_ROWS = 20;
@@ -15,7 +15,8 @@ export function showResult(result, volume) {
   const used = result.context_used.length ? ` Used: ${result.context_used.join(", ")}.` : "";
   byId("verdict").textContent = verdict(winner, first) + used;
   byId("winner").replaceChildren(...marked(winner, first));
-  byId("warnings").replaceChildren(...result.warnings.map((text) => element("li", "", text)));
+  byId("warnings").replaceChildren(
+    ...result.warnings.map((text) => element("li", "", ...message(text))));
 
   const choose = (chosen) => {
     rows.forEach((row, place) =>

@@ -40,12 +40,10 @@ def test_it_asks_for_a_key_and_then_shows_the_model(page, service):
     expect(page.get_by_role("alert")).to_be_hidden()
 
 
-@pytest.mark.parametrize(
-    "name, word", [("Conversation", "wall"), ("Names", "anneke"), ("Lattice", " it ")]
-)
-def test_every_example_runs(page, paste, name, word):
-    page.get_by_role("button", name=name, exact=True).click()
-    expect(page.locator("#winner")).to_contain_text(word)
+def test_every_example_runs(page, paste):
+    for name, word in (("Conversation", "wall"), ("Names", "anneke"), ("Lattice", "what")):
+        page.get_by_role("button", name=name, exact=True).click()
+        expect(page.locator("#winner")).to_contain_text(word)
 
 
 def test_the_ranking_follows_the_weight(page, paste):
@@ -76,18 +74,15 @@ def test_time_room_and_phrases_are_sent(page, paste):
     assert context.items() <= sent.value.post_data_json.items()
 
 
-@pytest.mark.parametrize(
-    "text, winner",
-    [
-        ("call 911\ncall 912", "call 911"),
-        ("-9.5\tturn off\n-1.5\tlights on", "lights on"),
-        ('["lights", "off"]', "lights"),
-        ("0 1 turn 1,10,1_1_1\n1 2 on 1,10,1_1\n2 0.5,0,", "turn on"),
-    ],
-)
-def test_pasted_layouts(page, paste, text, winner):
-    paste(text)
-    expect(page.locator("#winner")).to_have_text(winner)
+def test_pasted_layouts(page, paste):
+    for text, winner in {
+        "call 911\ncall 912": "call 911",
+        "-9.5\tturn off\n-1.5\tlights on": "lights on",
+        '["lights", "off"]': "lights",
+        "0 1 turn 1,10,1_1_1\n1 2 on 1,10,1_1\n2 0.5,0,": "turn on",
+    }.items():
+        paste(text)
+        expect(page.locator("#winner")).to_have_text(winner)
 
 
 def test_audio_is_drawn_under_the_words(page, paste):
@@ -102,7 +97,7 @@ def test_audio_is_drawn_under_the_words(page, paste):
     expect(page.locator("#timed-words span").last).to_have_attribute(
         "style", "left: 50%; width: 50%;"
     )
-    expect(page.locator("#warnings")).to_contain_text("`audio` was not used")
+    expect(page.locator("#warnings")).to_contain_text("audio was not used")
 
 
 def test_a_refusal_is_shown(page, paste):

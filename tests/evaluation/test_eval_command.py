@@ -106,6 +106,7 @@ def test_a_lattice_has_its_own_first_pass_and_oracle_beyond_the_paths_returned(e
     slf = "N=6 L=20\n" + "".join(f"J={n} {link}\n" for n, link in enumerate(links))
     found = evaluate([{"lattice": {"data": slf}, "text": "zzz zzz zzz scones scones"}])
     assert [found[key]["errors"] for key in ("first_pass", "rescored", "oracle")] == [2, 5, 0]
+    assert "the lattice has no LM scores" in found["warnings"][0]
 
 
 def test_two_models_side_by_side(evaluate, tmp_path):

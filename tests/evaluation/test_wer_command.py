@@ -82,6 +82,11 @@ def test_sentences_that_begin_alike_are_not_taken_for_ids(wer):
     assert wer("turn on\ngo away\n", "turn off\ngo away\n", "--json")["words"] == 4
 
 
+def test_spoken_numbers_and_optional_words_are_not_taken_for_ids(wer):
+    assert wer("1 2\n1 3\n", "1 2\n1 4\n", "--json")["words"] == 4
+    assert wer("u1 on (uh)\n", "u1 on\n", "--json", "--rule", "sclite")["wer"] == 0
+
+
 def test_ids_without_digits_are_told_by_their_order_or_named(wer):
     assert wer("a yes\nb no\nc go\n", "c go\na yes\nb no\n", "--json")["words"] == 3
     assert wer("a yes\nb no\n", "a yes\n", "--json", "--ref-format", "kaldi")["missing"] == ["b"]

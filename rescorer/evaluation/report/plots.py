@@ -9,7 +9,7 @@ from rescorer.evaluation.report.tables import points
 from rescorer.evaluation.summary import Contribution, Points
 
 _WIDTH, _HEIGHT = 480, 290
-_LEFT, _RIGHT, _TOP, _BOTTOM = 48, 464, 30, 246
+_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 464, 30, 246
 _NAMES_WIDTH, _VALUES_WIDTH = 110, 48
 
 
@@ -63,7 +63,7 @@ def lines(
             if name in series
         ]
         parts += [_line(legend, 10, legend + 18, 10, style), _text(legend + 24, 14, name, "start")]
-        legend += 40 + 6 * len(name)
+        legend += 40 + 7 * len(name)
     return _svg(title, parts)
 
 
