@@ -8,7 +8,7 @@ import soundfile
 from msgspec.json import encode
 
 from rescorer import limits
-from service import json_shape, wer
+from service import json_shape
 from service.settings import Settings
 
 _RESCORE = "/v1/rescore"
@@ -34,8 +34,8 @@ def oversized() -> Iterator[tuple[str, str, bytes]]:
     for limit, record in records.items():
         yield limit.unit, _RESCORE, encode(record(limit.most + 1))
     for limit, texts in (
-        (wer.PAIRS, ["a"] * (wer.PAIRS.most + 1)),
-        (wer.TEXT, ["a" * wer.TEXT.most]),
+        (limits.WER_PAIRS, ["a"] * (limits.WER_PAIRS.most + 1)),
+        (limits.WER_CHARACTERS, ["a" * limits.WER_CHARACTERS.most]),
     ):
         yield limit.unit, "/v1/wer", encode({"references": texts, "hypotheses": ["a"] * len(texts)})
 

@@ -24,7 +24,7 @@ from benchmarks.http_load import drive, request
 from rescorer import Record, Rescorer, train
 from rescorer.files import open_text
 from rescorer.records import Audio, LatticeSource
-from tests.support.serving import free_port, serving, wait_until
+from tests.support.serving import free_port, serving, wait_for_workers, wait_until
 from tests.support.topology import nginx, redis_server
 
 _LONG_RUN, _LEGS = 200_000, 10
@@ -38,8 +38,7 @@ def measure(shared: Path) -> Iterator[Figure]:
 
 def shared_pages(shared: Path) -> Iterator[Figure]:
     with serving("--workers", 4) as service:
-        started = "Application startup complete."
-        wait_until(lambda: service.log_file.read_text().count(started) == 4, 120)
+        wait_for_workers(service, 4)
         drive(service.port, list_requests(records(shared, "librispeech-nbest", "test"), 6000), 32)
         parent = psutil.Process(service.process.pid)
         maps = [one for process in (parent, *parent.children()) for one in process.memory_maps()]

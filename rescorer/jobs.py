@@ -147,13 +147,17 @@ def _unpickle(job: _Job) -> tuple[Walk[Any], Any]:
 
 @contextmanager
 def _processes(jobs: int) -> Iterator[tuple[Executor, int]]:
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _follow_parent)
+    pool = process_pool(jobs)
     try:
         yield pool, jobs
     except BrokenExecutor:
         raise OSError("a worker process died; if memory ran out, try fewer --jobs") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def process_pool(size: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(size, multiprocessing.get_context("spawn"), _follow_parent)
 
 
 def _follow_parent() -> None:

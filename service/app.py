@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from service import routes
-from service.call import Call
+from service.aligning import aligning_apart
 from service.conversations import Conversations
 from service.errors import error_response
 from service.gate import Gate
@@ -41,7 +41,8 @@ def create_app(settings: Settings, models: LiveModel, database: Path | None = No
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         sys.setswitchinterval(_SWITCH_SECONDS)
         tidying = asyncio.create_task(conversations.keep_tidy())
-        yield
+        with aligning_apart():
+            yield
         tidying.cancel()
         await conversations.store.close()
 
@@ -61,11 +62,7 @@ def create_app(settings: Settings, models: LiveModel, database: Path | None = No
     app.include_router(routes.status_routes(models, conversations, spec))
     spec.install(app)
     add_pages(app)
-
-    async def rescore(call: Call) -> Response:
-        return routes.json_response(await rescoring.one(call))
-
-    return Gate(app, {"/v1/rescore": rescore}, settings)
+    return Gate(app, {"/v1/rescore": rescoring.one}, settings)
 
 
 async def _answer_error(request: Request, error: Exception) -> Response:

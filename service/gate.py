@@ -6,7 +6,6 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable
 
-from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from service import metrics
@@ -17,9 +16,10 @@ from service.logs import RequestLog
 from service.settings import Settings
 from service.uploads import Uploads
 
-Handler = Callable[[Call], Awaitable[Response]]
+Handler = Callable[[Call], Awaitable[bytes]]  # gives JSON
 
 _GUARDED = ("/v1/", "/metrics")
+_JSON = (b"content-type", b"application/json")
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 
 
@@ -69,7 +69,12 @@ class Gate:
                 call.content_type = headers.get(b"content-type", b"")
                 call.query = scope["query_string"]
             if method == "POST" and (handler := self._direct.get(path)):
-                await (await handler(call))(scope, receive, send_with_id)
+                body = await handler(call)
+                described = [_JSON, (b"content-length", b"%d" % len(body))]
+                await send_with_id(
+                    {"type": "http.response.start", "status": 200, "headers": described}
+                )
+                await send({"type": "http.response.body", "body": body})
             else:
                 scope["call"] = call
                 await self._app(scope, receive, send_with_id)

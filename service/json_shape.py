@@ -1,5 +1,7 @@
 """Limits on a JSON body that are checked before it is decoded, since decoding multiplies it."""
 
+import numpy as np
+
 from rescorer.compiled import kernel
 from rescorer.limits import Limit
 
@@ -19,14 +21,14 @@ def check_shape(text: bytes) -> None:
 @kernel
 def _measure(text: bytes) -> tuple[int, int]:
     depth = deepest = values = 0
-    at, end = 0, len(text)
-    while at < end:
-        byte = text[at]
-        at += 1
-        if byte == _QUOTE:
-            while at < end and text[at] != _QUOTE:
-                at += 2 if text[at] == _BACKSLASH else 1
-            at += 1
+    in_string = escaped = False
+    for byte in np.frombuffer(text, np.uint8):
+        if escaped:
+            escaped = False
+        elif byte == _QUOTE:
+            in_string = not in_string
+        elif in_string:
+            escaped = byte == _BACKSLASH
         elif byte == _COMMA:
             values += depth > 0
         elif byte in (_OPEN_LIST, _OPEN_OBJECT):

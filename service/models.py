@@ -1,28 +1,33 @@
 """The model being served, and its replacement when the files change."""
 
+import json
 import logging
+import random
 import shutil
 import tempfile
 import threading
 import time
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from rescorer.engine import Rescorer
 from rescorer.errors import InputError
 from rescorer.loading import BUILTIN
+from rescorer.records import parse_record
 from rescorer.storage import MANIFEST
-from service import examples, metrics
+from service import metrics
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
-_SLOW_SECONDS = 0.002
+_TRIAL_SECONDS = 0.02
+_QUICK_SECONDS = 0.005  # the longest that rescoring should hold up the event loop
 
 
 class Served(NamedTuple):
     model: Rescorer
-    slow: bool  # even a short list would hold up the event loop, as with a pretrained LM
+    quick_bytes: float  # the largest list that is quick; with a pretrained LM, none is
 
 
 class LiveModel:
@@ -97,13 +102,20 @@ class LiveModel:
     def _open(self, path: Path | None) -> Served:
         model = Rescorer.load(path, first_pass_lm=self._first_pass_lm)
         model.warm_up()
-        return Served(model, all(_seconds_for_a_list(model) > _SLOW_SECONDS for _ in range(3)))
+        return Served(model, _QUICK_SECONDS * _bytes_a_second(model))
 
 
-def _seconds_for_a_list(model: Rescorer) -> float:
-    began = time.thread_time()
-    model.rescore(examples.LIST)
-    return time.thread_time() - began
+def _bytes_a_second(model: Rescorer) -> float:
+    """How fast the model takes lists, at its best in a short trial."""
+    words = list(islice(filter(str.isalpha, model.lm.ngram.vocabulary.words), 100)) or ["a"]
+    rng, best, deadline = random.Random(0), 0.0, time.thread_time() + _TRIAL_SECONDS
+    while not best or time.thread_time() < deadline:
+        texts = [" ".join(rng.choices(words, k=8)) for _ in range(10)]
+        body = json.dumps({"hypotheses": [{"text": text, "score": -10.0} for text in texts]})
+        began = time.thread_time()
+        model.rescore(parse_record(body)).to_json()
+        best = max(best, len(body) / max(time.thread_time() - began, 1e-6))
+    return best
 
 
 def _files_of(model: Path) -> list[Path]:

@@ -1,13 +1,15 @@
 """The OpenAPI document. Its schemas come from the msgspec types that the routes decode and send."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 from fastapi import FastAPI
 
-from rescorer.records import Record
+from rescorer.records import Record, Strict
 from service.errors import Problem
+from service.examples import LIST
 from service.parsing import QUERY_FIELDS, Reading
 
 Json = dict[str, Any]
@@ -21,6 +23,7 @@ _REFUSALS = {
     422: "The input cannot be used, or is past a limit",
     429: "Overloaded; see `Retry-After`",
 }
+_LENIENT = {shape.__name__ for shape in Strict.__subclasses__()}
 _KEYS = {
     "bearer": {"type": "http", "scheme": "bearer"},
     "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
@@ -75,9 +78,9 @@ class Specification:
 
     def with_multipart(self, operation: Json) -> Json:
         parts = {
-            "record": {"type": "string", "description": "A record, or a decoder's output"},
-            "audio": {"type": "string", "format": "binary", "description": "An audio file"},
-            "context": {"type": "string", "description": "Record fields to lay over `record`"},
+            "record": {"type": "string", "examples": [json.dumps(LIST)]},
+            "audio": {"type": "string", "format": "binary"},
+            "context": {"type": "string", "examples": ["{}"]},
         }
         operation["requestBody"]["content"]["multipart/form-data"] = {
             "schema": {"type": "object", "required": ["record"], "properties": parts}
@@ -98,11 +101,22 @@ class Specification:
 
     def _schema(self, shape: Any) -> Json:
         (schema,), named = msgspec.json.schema_components([shape], ref_template=_REFERENCE)
-        for name in ("Record", "Hypothesis", "Word", "LatticeSource", "Audio", "Volume", "Phrase"):
-            named.get(name, {}).pop("additionalProperties", None)  # a warning, not a refusal
+        for name in _LENIENT & set(named):
+            _as_served(named[name])
         self._schemas.update(named)
         return schema
 
 
 def _properties(shape: type) -> Json:
     return msgspec.json.schema_components([shape])[1][shape.__name__]["properties"]
+
+
+def _as_served(schema: Json) -> None:
+    """Unknown fields draw a warning, not a refusal; and fields that name files are not offered."""
+    del schema["additionalProperties"]
+    fields = schema["properties"]
+    for name in ("path", "read_from"):
+        fields.pop(name, None)
+    for field in fields.values():
+        if field.get("default", ...) is None:
+            del field["default"]

@@ -98,6 +98,8 @@ class Parser:
         if parts.audio:
             record.audio = record.audio or Audio()
             record.audio.base64 = parts.audio
+        elif parts.audio is not None:
+            record.warnings = [*record.warnings, "the `audio` part was empty"]
         return self._admit(record)
 
     def batch(self, body: bytes, query: bytes) -> list[Record | Failure]:

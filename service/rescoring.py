@@ -34,10 +34,11 @@ class Rescoring:
         self._parser = parsing.Parser(settings)
 
     async def one(self, call: Call) -> bytes:
-        model, slow = self._models.current
+        model, quick_bytes = self._models.current
         with self._lanes.choose(call.body, slow=False) as lane:
             record = await lane.run(self._parser.one, await parsing.split(call), call.query)
-        slow = slow or record.lattice is not None or record.audio is not None
+        extras = record.lattice or record.audio or record.mbr or record.explain
+        slow = bool(extras) or len(call.body) > quick_bytes
         with self._lanes.choose(call.body, slow) as lane:
             if record.conversation is None:
                 result = await lane.run(model.rescore, record)
@@ -68,8 +69,8 @@ class Rescoring:
             return await lane.run(msgspec.json.encode, [done[at] for at in range(len(items))])
 
     async def remember(self, call: Call, conversation: str) -> TurnReceipt:
-        model, slow = self._models.current
-        with self._lanes.choose(call.body, slow) as lane:
+        model, quick_bytes = self._models.current
+        with self._lanes.choose(call.body, slow=len(call.body) > quick_bytes) as lane:
             turn = await lane.run(parsing.read_as, Turn, call.body)
             step = partial(lane.run, _remember, model, turn)
             _, warnings = await self._conversations.advance(call.owner, conversation, step)

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Path, Request
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.responses import PlainTextResponse, Response
 
@@ -26,14 +26,15 @@ async def _call(request: Request) -> Call:
 
 
 ThisCall = Annotated[Call, Depends(_call)]
+Conversation = Annotated[str, Path(openapi_examples={"A call": {"value": "call-17"}})]
 
 
-def json_response(body: bytes) -> Response:
+def _json(body: bytes) -> Response:
     return Response(body, media_type="application/json")
 
 
 def _encoded(value: object) -> Response:
-    return json_response(msgspec.json.encode(value))
+    return _json(msgspec.json.encode(value))
 
 
 def rescoring_routes(rescoring: Rescoring, lanes: Lanes, spec: Specification) -> APIRouter:
@@ -43,13 +44,18 @@ def rescoring_routes(rescoring: Rescoring, lanes: Lanes, spec: Specification) ->
 
     @router.post("/rescore", openapi_extra=one)
     async def rescore(call: ThisCall) -> Response:
-        """Rerank one N-best list or lattice."""
-        return json_response(await rescoring.one(call))
+        """Rerank one N-best list or lattice.
+
+        The body is a record. With `format`, it is that decoder's own output, and the other query
+        parameters set the record's fields. As multipart, `record` is either of those, `audio` is
+        an audio file, and `context` is a record whose fields are laid over the first.
+        """
+        return _json(await rescoring.one(call))
 
     @router.post("/rescore/batch", openapi_extra=spec.with_query(many, skip="id"))
     async def rescore_batch(call: ThisCall) -> Response:
         """Rerank a list of records, in order. A bad record fails alone, as `{id, error}`."""
-        return json_response(await rescoring.batch(call))
+        return _json(await rescoring.batch(call))
 
     @router.post("/wer", openapi_extra=spec.operation(WordErrors, Pairs, examples.PAIRS))
     async def word_error_rate(call: ThisCall) -> Response:
@@ -70,12 +76,12 @@ def conversation_routes(
     @router.post(
         "/{id:path}/turns", openapi_extra=spec.operation(TurnReceipt, Turn, examples.TURNS)
     )
-    async def add_turn(id: str, call: ThisCall) -> Response:
+    async def add_turn(id: Conversation, call: ThisCall) -> Response:
         """Tell a conversation what was really said: a correction, or the other party's words."""
         return _encoded(await rescoring.remember(call, id))
 
     @router.delete("/{id:path}", status_code=204, openapi_extra=deletion)
-    async def delete_conversation(id: str, call: ThisCall) -> Response:
+    async def delete_conversation(id: Conversation, call: ThisCall) -> Response:
         """Forget a conversation. One that is not known is already forgotten."""
         await conversations.forget(call.owner, id)
         return Response(status_code=204)

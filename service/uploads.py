@@ -45,7 +45,7 @@ class Uploads:
                     if size > _SMALL_BYTES and self._held > self._most * _BODIES_HELD:
                         raise overloaded("too many large bodies are waiting")
                     if not message.get("more_body"):
-                        return b"".join(chunks)
+                        return await _joined(chunks, size)
             raise HTTPException(400, "the connection closed before the body ended")
         except TimeoutError:
             raise HTTPException(408, f"the body took over {UPLOAD_SECONDS} seconds") from None
@@ -54,3 +54,8 @@ class Uploads:
 
     def _too_large(self) -> HTTPException:
         return HTTPException(413, f"the body is over the limit of {self._most:,} bytes")
+
+
+async def _joined(chunks: list[bytes], size: int) -> bytes:
+    """Copying megabytes would hold up the event loop, and `join` lets other threads run."""
+    return await asyncio.to_thread(b"".join, chunks) if size > 1 << 20 else b"".join(chunks)

@@ -15,7 +15,7 @@ from rescorer import InputError, Rescorer
 from service import server
 from service.settings import Settings
 from tests.service.toy import LIGHTS, metric, new_name, sconce_or_scones, tell, write_arpa
-from tests.support.serving import is_listening, serving, wait_until
+from tests.support.serving import is_listening, serving, wait_for_workers, wait_until, worker_of
 
 FRESH = {"Connection": "close"}  # so that any worker may take the next request
 
@@ -37,14 +37,8 @@ def model(tmp_path_factory):
 @pytest.fixture(scope="module")
 def workers(model):
     with serving("--model", model, "--workers", 2) as service:
-        wait_until(lambda: len(workers_that_answer(service.client)) == 2, seconds=120)
+        wait_for_workers(service, 2)
         yield service
-
-
-def workers_that_answer(client):
-    with ThreadPoolExecutor(4) as pool:
-        responses = pool.map(lambda _: client.get("/healthz", headers=FRESH), range(20))
-        return {response.headers["x-request-id"].split("-")[0] for response in responses}
 
 
 def test_a_second_turn_scores_the_same_on_any_worker(workers):
@@ -54,7 +48,7 @@ def test_a_second_turn_scores_the_same_on_any_worker(workers):
 
     def heard_from_both():
         response = workers.client.post("/v1/rescore", json=sconce_or_scones(name), headers=FRESH)
-        answers[response.headers["x-request-id"].split("-")[0]] = response.json()
+        answers[worker_of(response)] = response.json()
         return len(answers) == 2
 
     wait_until(heard_from_both, pause=0)

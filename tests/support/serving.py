@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,21 @@ def wait_until(condition, seconds=20, pause=0.02):
         assert time.monotonic() < deadline, f"still not so after {seconds} s"
         time.sleep(pause)
     return value
+
+
+def worker_of(response):
+    return response.headers["x-request-id"].split("-")[0]
+
+
+def wait_for_workers(service, count):
+    """The port opens with the first worker; the others may take a moment longer."""
+    seen = set()
+
+    def probe(_):
+        return worker_of(service.client.get("/healthz", headers={"Connection": "close"}))
+
+    with ThreadPoolExecutor(2 * count) as pool:
+        wait_until(lambda: seen.update(pool.map(probe, range(20))) or len(seen) == count, 120)
 
 
 def is_listening(port):
