@@ -38,7 +38,8 @@ def _outline(section: Mapping[str, Any], indent: str = "") -> Iterator[str]:
             yield label
             yield from _outline(value, f"{indent}  ")
         elif isinstance(value, Mapping):
-            yield f"{label} {', '.join(f'{key} {number:g}' for key, number in value.items()) or '-'}"
+            entries = (f"{key} {number:g}" for key, number in value.items())
+            yield f"{label} {', '.join(entries) or '-'}"
         elif isinstance(value, list) and any(" " in str(item) for item in value):
             yield label
             yield from (f"{indent}  {item}" for item in value)

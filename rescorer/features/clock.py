@@ -6,6 +6,7 @@ from rescorer.timestamps import parse_timestamp
 
 # The last four measure nearness to an hour, so one split can take in both sides of midnight.
 CLOCK_FEATURES = ("year", "month", "day", "weekday", "hour", "near 0", "near 3", "near 6", "near 9")
+WEEKDAY, HOUR = CLOCK_FEATURES.index("weekday"), CLOCK_FEATURES.index("hour")
 
 _RADIANS_PER_HOUR = math.pi / 12
 

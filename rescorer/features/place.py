@@ -1,20 +1,13 @@
 """Where an utterance was spoken: rooms, and the regions in which there was motion."""
 
-import sys
 from collections import Counter
 from collections.abc import Mapping
 
+import numpy as np
 from msgspec.structs import replace
 
 from rescorer.errors import InputError
 from rescorer.records import Record
-
-
-class _SparseVector(dict[str, float]):
-    """The active regions of a vector, which remembers its length."""
-
-    __slots__ = ("width",)
-    width: int
 
 
 def place_name(name: object) -> str:
@@ -28,22 +21,21 @@ def active_regions(record: Record) -> list[str] | None:
         return [place_name(name) for name, activity in record.regions.items() if activity > 0]
     if not record.regions:
         return None
-    return [str(index) for index, activity in enumerate(record.regions) if activity > 0]
+    return list(map(str, np.flatnonzero(_is_active(record.regions)).tolist()))
 
 
 def vector_width(record: Record) -> int:
     """How many regions the record's vector has; 0 if it has none."""
-    regions = record.regions
-    return len(regions) if isinstance(regions, list) else getattr(regions, "width", 0)
+    return 0 if isinstance(record.regions, dict) else len(record.regions or ())
 
 
-def with_sparse_regions(record: Record) -> Record:
-    """The same record in far less memory, for holding a whole corpus."""
-    if not record.regions or isinstance(record.regions, dict):
-        return record
-    sparse = _SparseVector.fromkeys(map(sys.intern, active_regions(record) or ()), 1.0)
-    sparse.width = len(record.regions)  # type: ignore[attr-defined]
-    return replace(record, regions=sparse)
+def with_packed_regions(record: Record) -> Record:
+    """The same record in far less memory, for holding a whole corpus: a byte for each region."""
+    if isinstance(record.regions, dict):
+        return replace(record, regions=dict.fromkeys(active_regions(record) or (), 1.0))
+    return (
+        replace(record, regions=_is_active(record.regions).tobytes()) if record.regions else record
+    )
 
 
 def room_weights(
@@ -66,3 +58,9 @@ def checked_region_rooms(mapping: object) -> dict[str, str]:
     if not isinstance(mapping, Mapping) or not all(isinstance(r, str) for r in mapping.values()):
         raise InputError('region rooms must be an object from region to room: {"0": "kitchen"}')
     return {place_name(region): place_name(room) for region, room in mapping.items()}
+
+
+def _is_active(vector: list[float] | bytes) -> np.ndarray:
+    if isinstance(vector, bytes):
+        return np.frombuffer(vector, bool)
+    return np.fromiter(vector, float, len(vector)) > 0

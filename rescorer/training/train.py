@@ -9,7 +9,7 @@ from rescorer.columns.pretrained import Pretrained
 from rescorer.engine import Rescorer
 from rescorer.errors import InputError, import_extra, located
 from rescorer.features.keys import Sentences, encode
-from rescorer.features.place import with_sparse_regions
+from rescorer.features.place import with_packed_regions
 from rescorer.files import FilePath
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.corpus import Corpus, Fitting, reference_of
@@ -117,7 +117,7 @@ def _contexts(context: str | Collection[str]) -> frozenset[str]:
 
 def _references(items: Iterable[RecordLike | str], what: str) -> list[Record]:
     parsed = (Record(text=item) if isinstance(item, str) else parse_record(item) for item in items)
-    records = list(map(with_sparse_regions, parsed))
+    records = list(map(with_packed_regions, parsed))
     if not records:
         raise InputError(f"{what} is empty")
     for record in records:

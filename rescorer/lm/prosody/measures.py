@@ -1,7 +1,6 @@
 """What is measured around each token, and how the measures are cut into classes."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -52,13 +51,17 @@ def cues_of(classes: Classes) -> list[str]:
     return [cue for cue in CUES if cue in map(cue_of, classes)]
 
 
-def class_names(measure: str, edges: Sequence[float]) -> list[str]:
+def named_classes(measure: str, edges: Sequence[float]) -> dict[str, slice]:
+    """The paper's classes by their names; of finer ones, the lowest third and the highest."""
     if measure == "volume label":
-        return list(LABELS)
+        return {label: slice(index, index + 1) for index, label in enumerate(LABELS)}
     if measure == "rate" and len(edges) == 2:
-        return ["fast", "middling", "slow"]
-    between = [f"{low:.2g} to {high:.2g}" for low, high in pairwise(edges)]
-    return [f"under {edges[0]:.2g}", *between, f"over {edges[-1]:.2g}"]
+        return {"fast": slice(0, 1), "slow": slice(2, 3)}
+    third = (len(edges) + 1) // 3
+    return {
+        f"under {edges[third - 1]:.2g}": slice(third),
+        f"over {edges[-third]:.2g}": slice(-third, None),
+    }
 
 
 class Layout(NamedTuple):

@@ -13,7 +13,7 @@ from rescorer.features.word_times import has_times
 from rescorer.lm.extremes import extreme_words
 from rescorer.lm.part import GroupScaling, Moment, Part, Prediction
 from rescorer.lm.prosody.listening import Hearing, listen
-from rescorer.lm.prosody.measures import SILENCED_RATE, Layout, class_names, cue_of, cues_of
+from rescorer.lm.prosody.measures import SILENCED_RATE, Layout, cue_of, cues_of, named_classes
 from rescorer.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -85,12 +85,12 @@ class Prosody(Part):
         counts = np.bincount(self.groups, self.counts)[self.groups[leaders]]
         log_factors = np.log(self._factors[:, self.groups[leaders]])
         contexts = {
-            f"{measure} {label}": extreme_words(names, row, counts)
-            for measure, edges in self.classes.items()
-            for label, row in zip(
-                class_names(measure, edges), log_factors[self._layout.span(measure)], strict=True
+            f"{measure} {label}": extreme_words(
+                names, log_factors[self._layout.span(measure)][classes].mean(axis=0), counts
             )
-            if measure != SILENCED_RATE and row.any()
+            for measure, edges in self.classes.items()
+            for label, classes in named_classes(measure, edges).items()
+            if measure != SILENCED_RATE
         }
         exponents = {cue: round(k, 3) for cue, k in zip(self.cues, self.strengths, strict=True)}
         return {"exponents": exponents, "word groups": len(names), "words by context": contexts}

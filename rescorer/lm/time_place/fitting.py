@@ -82,10 +82,9 @@ def fit_time_place(job: Fitting) -> TimePlace | None:
             "The dev set shares conversations with the corpus, so the date may help only "
             "because it tells them apart. Hold out whole conversations for a model to be used."
         )
-    tree, places = _without_unused(chosen.tree, places)
     return TimePlace(
-        places=places,
-        tree=tree,
+        places=replace(places, fields=tuple(sorted({one.field for one in chosen.features}))),
+        tree=chosen.tree,
         word_weights=None if recipe == "paper" else chosen.verdict.word_weights,
         scaled_words=scaled_words,
         strengths=(chosen.exponent,) if chosen.exponent else (),
@@ -186,18 +185,6 @@ def _best_pruning(
         trials = [[*point[:axis], value, *point[axis + 1 :]] for value in axes[axis]]
         point = max(trials, key=lambda trial: gain(*trial))
     return replace(pruned(point[0]), smoothing=point[1]), point[2]
-
-
-def _without_unused(tree: Tree, places: Places) -> tuple[Tree, Places]:
-    """Forget the regions, or the rooms, if the tree asks about none of them."""
-    columns = tree.columns
-    if not (columns >= places.first_room).any():
-        places = replace(places, rooms=[], region_rooms={})
-    if not ((columns >= FIRST_REGION) & (columns < places.first_room)).any():
-        nodes = tree.nodes.copy()
-        nodes["column"][nodes["column"] >= places.first_room] -= len(places.regions)
-        tree, places = replace(tree, nodes=nodes), replace(places, regions=[])
-    return tree, places
 
 
 def _conversations(records: Sequence[Record]) -> set[object]:

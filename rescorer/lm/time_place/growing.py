@@ -9,9 +9,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
+from rescorer.features.clock import HOUR
 from rescorer.lm.corpus import Corpus
 from rescorer.lm.time_place.situation import FIRST_REGION, UNSEEN_ROOM, Places, Situation
-from rescorer.lm.time_place.tree import LEAF, NODE, Tree
+from rescorer.lm.time_place.tree import HOURS, LEAF, NODE, Tree
 from rescorer.tokens import UNKNOWN
 
 MOST_LEAVES = 512
@@ -19,7 +20,7 @@ MOST_LEAVES = 512
 # scikit-learn keeps a count for every node and class, so rarer words share classes while it
 # chooses the splits. The leaves are then filled with the words themselves, from the whole corpus.
 _OWN_CLASSES, _SHARED_CLASSES = 1024, 512
-_MOST_SAMPLES = 400_000
+_MOST_SAMPLES, _MOST_VALUES = 400_000, 20_000_000
 _FEWEST_SAMPLES_IN_A_LEAF = 5
 
 
@@ -62,6 +63,7 @@ class Grown(NamedTuple):
 
     nodes: np.ndarray
     counts: sparse.csr_array  # [vocabulary, nodes], at the leaves
+    tallies: np.ndarray
 
     @property
     def leaves(self) -> int:
@@ -78,18 +80,15 @@ class Grown(NamedTuple):
         counts.sum_duplicates()
         nodes = self.nodes[:size].copy()
         nodes["left"][nodes["left"] >= size] = LEAF
-        nodes["words"] = np.bincount(counts.indices, counts.data, size)
-        for node in nodes[::-1]:
-            if node["left"] != LEAF:
-                node["words"] = nodes["words"][node["left"] : node["left"] + 2].sum()
         first, leaf = counts.indptr.astype(np.int64), counts.indices.astype(np.int32)
-        return Tree(nodes, 0.0, first, leaf, counts.data.astype(np.float32))
+        return Tree(nodes, self.tallies[:size], 0.0, first, leaf, counts.data.astype(np.float32))
 
 
 def grow(examples: Examples, rows: np.ndarray, columns: np.ndarray) -> Grown:
     """A tree from these `columns` of these `rows` to their words."""
     inputs, words = examples.columns[rows][:, columns], examples.words[rows]
-    (sampled,) = np.nonzero(np.random.default_rng(0).random(len(rows)) * words.nnz < _MOST_SAMPLES)
+    most = min(_MOST_SAMPLES, _MOST_VALUES * len(rows) / max(inputs.nnz, 1))
+    (sampled,) = np.nonzero(np.random.default_rng(0).random(len(rows)) * words.nnz < most)
     samples = words[sampled].tocoo()
     rank = np.argsort(np.argsort(-words.sum(axis=0), kind="stable"))
     classes = np.where(rank < _OWN_CLASSES, rank, _OWN_CLASSES + rank % _SHARED_CLASSES)
@@ -99,16 +98,28 @@ def grow(examples: Examples, rows: np.ndarray, columns: np.ndarray) -> Grown:
         min_samples_leaf=_FEWEST_SAMPLES_IN_A_LEAF,
         random_state=0,
     )
-    is_dense = inputs.nnz > np.prod(inputs.shape) / 5  # then the dense splitter is the faster
-    features = inputs.toarray() if is_dense else inputs
+    features = inputs[sampled[samples.row]]
+    if features.nnz > np.prod(features.shape) / 5:  # then the dense splitter is the faster
+        features = features.toarray()
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of many classes
-        classifier.fit(features[sampled[samples.row]], classes[samples.col], samples.data)
+        classifier.fit(features, classes[samples.col], samples.data)
 
     fitted = classifier.tree_
     nodes = np.zeros(fitted.node_count, NODE)
     nodes["left"], nodes["threshold"] = fitted.children_left, fitted.threshold
     nodes["column"] = columns[fitted.feature.clip(0)]
-    said = words.tocoo()
-    leaf = classifier.apply(features)[said.row]
-    counts = sparse.csr_array((said.data, (said.col, leaf)), shape=(words.shape[1], len(nodes)))
-    return Grown(nodes, counts)
+    leaf, said, sizes = classifier.apply(inputs), words.tocoo(), words.sum(axis=1, dtype=float)
+    counts = sparse.csr_array((said.data, (said.col, leaf[said.row])), (words.shape[1], len(nodes)))
+
+    in_leaf = sparse.csr_array((sizes, (leaf, np.arange(len(rows)))), (len(nodes), len(rows)))
+    tallies = np.zeros((len(nodes), examples.columns.shape[1] + HOURS))
+    tallies[:, columns] = (in_leaf @ inputs).toarray()
+    if columns.min() < FIRST_REGION:
+        hours = examples.columns[:, [HOUR]].toarray()[rows, 0].astype(int)
+        np.add.at(tallies[:, -HOURS:], (leaf, hours), sizes)
+    nodes["words"] = in_leaf.sum(axis=1)
+    for index, left in reversed(list(enumerate(nodes["left"]))):
+        if left != LEAF:
+            nodes["words"][index] = nodes["words"][left : left + 2].sum()
+            tallies[index] = tallies[left : left + 2].sum(axis=0)
+    return Grown(nodes, counts, tallies.astype(np.float32))

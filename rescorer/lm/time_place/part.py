@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from rescorer.compiled import arithmetic
-from rescorer.features.clock import CLOCK_FEATURES, clock_features
+from rescorer.features.clock import CLOCK_FEATURES, HOUR, WEEKDAY, clock_features
 from rescorer.lm.extremes import extreme_words
 from rescorer.lm.part import Mixture, Moment, Part, Prediction, WordScaling
 from rescorer.lm.time_place.situation import FIRST_REGION, Places, Situation
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from rescorer.lm.corpus import Fitting
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_WEEKDAY, _HOUR = CLOCK_FEATURES.index("weekday"), CLOCK_FEATURES.index("hour")
 _PLACES_DESCRIBED = 12
 
 
@@ -74,9 +73,9 @@ class TimePlace(Part):
     @property
     def reads(self) -> Sequence[str]:
         fields = {
-            "timestamp": self._asks_time,
-            "room": self.places.rooms,
-            "regions": self.places.regions or self.places.region_rooms,
+            "timestamp": "clock" in self.places.fields,
+            "room": "rooms" in self.places.fields,
+            "regions": self.places.reads_regions,
         }
         return [name for name, is_read in fields.items() if is_read]
 
@@ -104,10 +103,13 @@ class TimePlace(Part):
         """The names of the contexts that can be used, and the tree's weights under them."""
         record = moment.record
         situation = self.places.situation(record, moment.warnings)
-        used = ["time"] if situation.clock and self._asks_time else []
-        if situation.rooms:
+        known = {field for field in self.places.fields if situation.has(field)}
+        if known >= self._asked:  # otherwise all that is known helps to guess at the rest
+            known = self._asked
+        used = ["time"] if "clock" in known else []
+        if "rooms" in known:
             used.append("room")
-        if situation.regions is not None or (situation.rooms and not record.room):
+        if "regions" in known or ("rooms" in known and not record.room):
             used.append("regions")
         if not used:
             return used, None
@@ -118,8 +120,8 @@ class TimePlace(Part):
     def _note(self, situation: Situation) -> dict[str, Any]:
         places, clock = self.places, situation.clock
         note: dict[str, Any] = {}
-        if clock and self._asks_time:
-            note = {"weekday": _WEEKDAYS[int(clock[_WEEKDAY])], "hour": round(clock[_HOUR], 2)}
+        if clock:
+            note = {"weekday": _WEEKDAYS[int(clock[WEEKDAY])], "hour": round(clock[HOUR], 2)}
         if rooms := [(room - places.first_room, s) for room, s in situation.rooms if room >= 0]:
             note["rooms"] = {places.rooms[room]: round(share, 3) for room, share in rooms}
         if situation.regions is not None:
@@ -130,14 +132,16 @@ class TimePlace(Part):
         """Situations in which one thing is known, for those things that the tree asks about."""
         places, columns = self.places, self.tree.columns
         unknown = (math.nan,) * len(CLOCK_FEATURES)
-        if ((columns >= _HOUR) & (columns < FIRST_REGION)).any():
+        if ((columns >= HOUR) & (columns < FIRST_REGION)).any():
             for hour in range(1, 24, 3):
                 clock = clock_features(f"2000-01-01T{hour:02}:30")
-                yield f"at {hour:02}:30", Situation(unknown[:_HOUR] + clock[_HOUR:])
-        if _WEEKDAY in columns:
+                yield f"at {hour:02}:30", Situation(unknown[:HOUR] + clock[HOUR:])
+        if WEEKDAY in columns:
             for number, day in enumerate(_WEEKDAYS):
-                yield day, Situation((*unknown[:_WEEKDAY], number, *unknown[_HOUR:]))
-        for index, room in enumerate(places.rooms[:_PLACES_DESCRIBED]):
+                yield day, Situation((*unknown[:WEEKDAY], number, *unknown[HOUR:]))
+        for index, room in enumerate(
+            places.rooms[:_PLACES_DESCRIBED] if "rooms" in places.fields else ()
+        ):
             yield f"room {room}", Situation(rooms=[(places.first_room + index, 1.0)])
         asked = dict.fromkeys(self.tree.nodes["column"][self.tree.nodes["left"] != LEAF].tolist())
         regions = [column for column in asked if FIRST_REGION <= column < places.first_room]
@@ -145,8 +149,9 @@ class TimePlace(Part):
             yield f"region {places.regions[column - FIRST_REGION]}", Situation(regions=[column])
 
     @cached_property
-    def _asks_time(self) -> bool:
-        return bool((self.tree.columns < FIRST_REGION).any())
+    def _asked(self) -> set[str]:
+        """The fields of a situation that the tree splits on."""
+        return set(map(self.places.field_of, self.tree.columns))
 
     @cached_property
     def _lifts(self) -> np.ndarray:

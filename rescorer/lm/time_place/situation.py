@@ -34,6 +34,7 @@ class Places:
     rooms: list[str]
     region_rooms: dict[str, str]
     width: int  # of the region vectors in training; 0 if regions came by name
+    fields: tuple[str, ...] = Situation._fields  # those that the model heeds
 
     @property
     def first_room(self) -> int:
@@ -43,16 +44,27 @@ class Places:
     def column_count(self) -> int:
         return self.first_room + len(self.rooms)
 
+    @property
+    def reads_regions(self) -> bool:
+        return "regions" in self.fields or bool("rooms" in self.fields and self.region_rooms)
+
+    def field_of(self, column: int) -> str:
+        return (
+            "clock" if column < FIRST_REGION else "regions" if column < self.first_room else "rooms"
+        )
+
     def situation(self, record: Record, warnings: list[str]) -> Situation:
-        clock = clock_features(record.timestamp) if record.timestamp else None
+        clock = None
+        if record.timestamp and "clock" in self.fields:
+            clock = clock_features(record.timestamp)
         active = self._usable_regions(record, warnings)
         regions = None
-        if active is not None and self.regions:
+        if active is not None and "regions" in self.fields:
             columns = self._region_columns
             regions = [columns[name] for name in active if name in columns]
             if active and not regions:
                 regions = None
-        shares = room_weights(record, active, self.region_rooms) if self.rooms else {}
+        shares = room_weights(record, active, self.region_rooms) if "rooms" in self.fields else {}
         rooms = [(self._room_columns[r], s) for r, s in shares.items() if r in self._room_columns]
         if len(rooms) < len(shares):
             unseen = next(room for room in shares if room not in self._room_columns)
@@ -73,7 +85,7 @@ class Places:
         return values
 
     def _usable_regions(self, record: Record, warnings: list[str]) -> list[str] | None:
-        if record.regions is None or not (self.regions or self.region_rooms):
+        if record.regions is None or not self.reads_regions:
             return None
         width = vector_width(record)
         if width and self.width and width != self.width:
@@ -81,7 +93,7 @@ class Places:
             return None
         active = active_regions(record)
         for name in active or ():
-            if name not in self._region_columns and name not in self.region_rooms and self.regions:
+            if name not in self._region_columns and name not in self.region_rooms:
                 warnings.append(f"the region {name[:80]!r} was not seen in training; ignored")
                 break
         return active

@@ -11,7 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from rescorer.compiled import inner, kernel
-from rescorer.lm.time_place.situation import UNSEEN_ROOM
+from rescorer.features.clock import HOUR
+from rescorer.lm.time_place.situation import FIRST_REGION, UNSEEN_ROOM
 
 LEAF = -1
 # The children of a node are `left` and `left + 1`, and come after it. `words` were seen in it.
@@ -19,12 +20,16 @@ NODE = np.dtype(
     [("column", "i4"), ("left", "i4"), ("threshold", "f8"), ("words", "f8")], align=True
 )
 
+HOURS = 24
+
 _NO_ROOM = ((UNSEEN_ROOM, 1.0),)
 
 
 @dataclass(frozen=True)
 class Tree:
     nodes: np.ndarray
+    # float32 [nodes, columns + HOURS]: a node's words by room, by active region and by hour.
+    tallies: np.ndarray
     smoothing: float  # the size of split, in words, at which a child is half believed
     # Word w was seen `count[i]` times in node `leaf[i]`, for i in `first[w]:first[w + 1]`.
     first: np.ndarray
@@ -35,7 +40,9 @@ class Tree:
         """For each leaf, the probability that one of its counts is worth in this situation."""
         weights = np.zeros(len(self.nodes))
         for room, share in rooms or _NO_ROOM:
-            _add_weights(weights, self.nodes, self.smoothing, values, room, float(share))
+            _add_weights(
+                weights, self.nodes, self.tallies, self.smoothing, values, room, float(share)
+            )
         return weights
 
     def probabilities(self, count_weights: np.ndarray, words: np.ndarray) -> np.ndarray:
@@ -74,16 +81,17 @@ class Tree:
 def _add_weights(
     weights: np.ndarray,
     nodes: np.ndarray,
+    tallies: np.ndarray,
     smoothing: float,
     values: np.ndarray,
     room: int,
     share: float,
 ) -> None:
     reach, say = np.zeros(len(nodes)), np.zeros(len(nodes))
-    reach[0] = share
+    reach[0], clues = share, _clues(values, room, tallies.shape[1] - HOURS)
     for index, node in enumerate(nodes):
         if node.left != LEAF and reach[index]:
-            left = reach[index] * _left_share(nodes, index, values, room)
+            left = reach[index] * _left_share(nodes, tallies, index, values, room, clues)
             reach[node.left], reach[node.left + 1] = left, reach[index] - left
     # Upward, a node takes its belief's share of what reaches it, and passes the rest on.
     for index in range(len(nodes) - 1, -1, -1):
@@ -105,16 +113,37 @@ def _add_weights(
                 say[child] = say[index] + say[child] / nodes[child].words
 
 
+@kernel
+def _clues(values: np.ndarray, room: int, first_hour: int) -> np.ndarray:
+    """The columns of the tallies that fit the situation."""
+    clues = [column for column in range(FIRST_REGION, len(values)) if values[column] == 1]
+    if room != UNSEEN_ROOM:
+        clues.append(room)
+    if not np.isnan(values[HOUR]):
+        clues.append(first_hour + int(values[HOUR]))
+    return np.array(clues)
+
+
 @inner
-def _left_share(nodes: np.ndarray, index: int, values: np.ndarray, room: int) -> float:
-    """Where the situation cannot answer, it goes both ways, as the training words did."""
+def _left_share(
+    nodes: np.ndarray,
+    tallies: np.ndarray,
+    index: int,
+    values: np.ndarray,
+    room: int,
+    clues: np.ndarray,
+) -> float:
+    """Where the situation cannot answer, it goes both ways, as the training words like it did."""
     node = nodes[index]
     if node.column >= len(values):
         if room != UNSEEN_ROOM:
             return 0.0 if node.column == room else 1.0
     elif not np.isnan(values[node.column]):
         return 1.0 if values[node.column] <= node.threshold else 0.0
-    return nodes[node.left].words / node.words
+    left, both = nodes[node.left].words / node.words, 1.0
+    for clue in clues:
+        left, both = left + tallies[node.left, clue], both + tallies[index, clue]
+    return min(left / both, 1.0)
 
 
 @kernel
