@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from math import prod
 
 import numpy as np
-from scipy import sparse
 
 from rescorer.dbn import circuit
 from rescorer.dbn.counting import Entries, first_entries
@@ -48,8 +47,8 @@ def build(
     hidden, bounds, candidates = [], _Pool(np.int64), _Pool(np.int32)
     for variable in network.variables:
         if isinstance(variable, Hidden):
-            child, possible = _candidates(network, variable, entries)
-            begin = bounds.add(possible.indptr + candidates.add(possible.indices))
+            child, edges, values = _candidates(network, variable, entries)
+            begin = bounds.add(edges + candidates.add(values))
             hidden.append((slot((variable.name, 0)), slot((child, 0)) if child else NO_SLOT, begin))
     observed = [slot((one.name, 0)) for one in network.variables if isinstance(one, Observed)]
     return Model(
@@ -171,28 +170,35 @@ def _check_ties(network: Network) -> None:
 
 def _candidates(
     network: Network, hidden: Hidden, entries: Mapping[str, Entries]
-) -> tuple[str | None, sparse.csr_array]:
-    """An observed child that rules out values of `hidden`, and those left by each of its own.
-
-    A word rules out a tag if all the word's tables have the tag as first parent, and none has
-    an entry for the pair or leaves anything to the uniform distribution.
-    """
+) -> tuple[str | None, np.ndarray, np.ndarray]:
+    """An observed child that rules out values of `hidden`, and the values that are left:
+    `values[bounds[v]:bounds[v + 1]]` when the child is v."""
     for child in network.variables:
-        tables = [part for part in parts_of(child) if isinstance(part, Table)]
-        parents = [network.indexing(table) for table in tables]
-        if not isinstance(child, Observed) or {tuple(p[:1]) for p in parents} != {(hidden.name,)}:
-            continue
-        possible = sparse.csr_array((child.size + 1, hidden.size), dtype=bool)
-        for table, (_, *others) in zip(tables, parents, strict=True):
-            keys, probability = entries[network.name_of(child, table)]
-            contexts, values = np.divmod(keys, child.size + 1)
-            is_entry = values < child.size
-            covers = np.count_nonzero(~is_entry & ~probability.any(axis=1))
-            if table.backoff is None and covers < prod(network.shape(network.indexing(table))):
-                break
-            pairs = (values, contexts // prod(network.shape(others)))
-            possible = possible + sparse.csr_array((is_entry, pairs), shape=possible.shape)
-        else:
-            possible.eliminate_zeros()
-            return child.name, possible
-    return None, sparse.csr_array(np.ones((1, hidden.size), bool))
+        pairs = _possible_pairs(network, hidden, child, entries)
+        if pairs is not None:
+            bounds = np.searchsorted(pairs // hidden.size, np.arange(child.size + 1))
+            return child.name, bounds, pairs % hidden.size
+    return None, np.array([0, hidden.size]), np.arange(hidden.size)
+
+
+def _possible_pairs(
+    network: Network, hidden: Hidden, child: Variable, entries: Mapping[str, Entries]
+) -> np.ndarray | None:
+    """Sorted `child * hidden.size + hidden` for the pairs that have an entry; None if others
+    may be possible too, as when something is left to the uniform distribution."""
+    tables = [part for part in parts_of(child) if isinstance(part, Table)]
+    if not isinstance(child, Observed) or not tables:
+        return None
+    pairs = []
+    for table in tables:
+        parents = network.indexing(table)
+        if parents[:1] != [hidden.name]:
+            return None
+        keys, probability = entries[network.name_of(child, table)]
+        contexts, values = np.divmod(keys, child.size + 1)
+        is_entry, shape = values < child.size, network.shape(parents)
+        leaving_nothing = np.count_nonzero(~is_entry & ~probability.any(axis=1))
+        if table.backoff is None and leaving_nothing < prod(shape):
+            return None
+        pairs.append((values * hidden.size + contexts // prod(shape[1:]))[is_entry])
+    return np.unique(np.concatenate(pairs))
