@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -100,7 +100,7 @@ def _sphinx_seeds() -> list[bytes]:
     return [data[:begin] + data[begin + count * len(_QUANTA) :], unigrams_only]
 
 
-def _lattice(format: str, data: bytes) -> None:
+def _lattice(format: Literal["slf", "kaldi"], data: bytes) -> None:
     source = LatticeSource(format, data.decode(errors="replace"), symbols=_SYMBOLS)
     lattice = read_lattice(source)
     check_invariants(lattice)

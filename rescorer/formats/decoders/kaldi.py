@@ -21,7 +21,7 @@ def _utterances(source: Source) -> Iterator[Utterance]:
     for place, text in lattice_texts(source, _find_next):
         first_line, _, rest = text.partition("\n")
         key = None if _KEYLESS.match(first_line) else first_line.strip()
-        if key and not rest.strip():
+        if key and len(key.split()) == 1 and not rest.strip():
             yield place, {**nothing_heard("the decoder's lattice is empty"), "id": key}
         else:
             yield place, {"id": key, "lattice": {"format": "kaldi", "data": text}}
