@@ -21,7 +21,8 @@ ARC = np.dtype(
 )
 # `link` is that of the last word on the best path here, and `before` the state that it left.
 _STATE = np.dtype(
-    [("score", "f8"), ("history", "i4"), ("old_history", "i4"), ("link", "i4"), ("before", "i4")],
+    [(name, "f8") for name in ("score", "deficit")]
+    + [(name, "i4") for name in ("history", "old_history", "link", "before")],
     align=True,
 )
 
@@ -32,6 +33,7 @@ class Links(NamedTuple):
     source: np.ndarray
     target: np.ndarray
     score: np.ndarray  # all that does not depend on the history, weighted
+    slack: np.ndarray  # how far a state may trail its node's best and still take this link
     word: np.ndarray  # int32 id, or EMPTY
     old_word: np.ndarray  # the same in the first pass's LM
     identity: np.ndarray  # int64: the word's key, with its times if the model reads them
@@ -61,7 +63,7 @@ def _expand(
     """Minus the number of arcs comes back in place of the states', if that passes `most`."""
     node_count = len(first) - 1
     states, arcs = np.empty(node_count + 64, _STATE), np.empty(len(incoming) + 64, ARC)
-    states[0].score, states[0].link, states[0].before = 0.0, -1, -1
+    states[0].score, states[0].deficit, states[0].link, states[0].before = 0.0, 0.0, -1, -1
     states[0].history = start_state(scoring.tables)
     states[0].old_history = start_state(scoring.old_tables)
     first_state = np.ones(node_count + 1, np.int32)
@@ -82,9 +84,12 @@ def _expand(
         if slots > len(merged):
             merged = np.empty((2 * slots, 2), np.int64)
         new_arcs = arcs[arc_count : arc_count + arriving]
-        end = _arrive(links, into, scoring, first_state, states, begin, new_arcs, merged[:slots])
+        end, arriving = _arrive(
+            links, into, scoring, first_state, states, begin, new_arcs, merged[:slots]
+        )
         if end - begin > cap:
-            arriving, end = _keep_best(states, begin, end, new_arcs, cap), begin + cap
+            arriving, end = _keep_best(states, begin, end, new_arcs[:arriving], cap), begin + cap
+        _rank_states(states[begin:end])
         arc_count += arriving
         first_state[node + 1] = end
     return int(first_state[-1]), arcs[:arc_count]
@@ -100,8 +105,8 @@ def _arrive(
     begin: int,
     arcs: np.ndarray,
     merged: np.ndarray,
-) -> int:
-    """Pass every state over the links into one node. Returns the end of the node's states.
+) -> tuple[int, int]:
+    """Pass states over the links into one node. Returns the end of its states, and its arcs.
 
     With a single slot in `merged`, all paths merge.
     """
@@ -111,6 +116,8 @@ def _arrive(
         word = links.word[link]
         for source in range(first_state[links.source[link]], first_state[links.source[link] + 1]):
             state = states[source]
+            if state.deficit > links.slack[link]:
+                continue
             logprob = old_logprob = 0.0
             history, old_history = state.history, state.old_history
             last, before = state.link, state.before
@@ -135,7 +142,16 @@ def _arrive(
             arc.source, arc.target, arc.link, arc.history = source, target, link, state.history
             arc.logprob, arc.old_logprob = logprob, old_logprob
             count += 1
-    return end
+    return end, count
+
+
+@inner
+def _rank_states(states: np.ndarray) -> None:
+    best = -np.inf
+    for index in range(len(states)):
+        best = max(best, states[index].score)
+    for index in range(len(states)):
+        states[index].deficit = best - states[index].score
 
 
 @inner

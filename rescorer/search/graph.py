@@ -20,14 +20,18 @@ class Graph(NamedTuple):
     score: np.ndarray  # float64, higher is better
 
 
-def within_beam(graph: Graph, beam: float, least: int) -> np.ndarray:
-    """The arcs on paths within `beam` of the best, widened if need be to `least` arcs."""
+def within_beam(graph: Graph, beam: float, least: int) -> tuple[np.ndarray, np.ndarray]:
+    """The arcs on paths within `beam` of the best, and how far inside it each is.
+
+    The beam is widened, if need be, to hold `least` arcs.
+    """
     forward, backward = sweep(*graph, False)
     through = forward[graph.source] + graph.score + backward[graph.target]
     floor, least = forward[-1] - beam, min(least, len(through))
     if np.count_nonzero(through >= floor) < least:
         floor = np.partition(through, -least)[-least]
-    return np.flatnonzero((through >= floor - _ROUNDING * (1 + abs(floor))) & (through > -np.inf))
+    arcs = np.flatnonzero(through > floor - _ROUNDING * (1 + abs(floor)))
+    return arcs, (through[arcs] - floor).clip(0)
 
 
 def posteriors(graph: Graph, scale: float) -> np.ndarray:

@@ -22,7 +22,7 @@ from rescorer.search.graph import Graph, best_arcs_in, best_path, within_beam
 from rescorer.search.searched import Searched
 from rescorer.tokens import END, NO_PARENT, UNKNOWN, Tokens
 
-DEFAULT_BEAM = 12.0  # in units of the final score, or of `lm` where that weighs more than 1
+DEFAULT_BEAM = 10.0  # in units of the final score, or of `lm` where that weighs more than 1
 
 _LEAST_LINKS = 1_000  # the beam never leaves fewer, so small lattices are searched whole
 _ARC_BUDGET = 2_000_000  # sets the cap on states at a node, between the two below
@@ -43,26 +43,26 @@ def search(
     """`paths` is how many texts will be asked for. A `beam` of 0 on the record prunes nothing."""
     beam = DEFAULT_BEAM if moment.record.beam is None else moment.record.beam
     lattice, label_keys = _with_sentence_end(lattice)
-    keys = label_keys[lattice.label]
     links = _links(lattice, label_keys, lm.ngram, old_lm or lm.ngram, weights, word_bonus)
-    links = links._replace(identity=_with_times(keys, lattice.times) if lm.timed else keys)
+    keys = links.identity
     old_weight = float(weights["old_lm"]) if old_lm else 0.0
     old_tables, span = (old_lm or lm.ngram).tables, max(lm.span, int(lm.timed))
     scoring = Scoring(lm.ngram.tables, float(weights["lm"]), old_tables, old_weight, span)
 
-    kept = np.arange(len(keys))
+    early, kept = _words_early(links), np.arange(len(keys))
+    # A word's end time is known only on its own link.
+    links = links._replace(identity=_with_times(keys, lattice.times)) if lm.timed else early
     if beam and len(kept) > _LEAST_LINKS:
-        graph, arcs = _expanded(links, scoring, 1)
-        width = beam * max(scoring.weight, 1)
-        kept = np.sort(arcs["link"][within_beam(graph, width, _LEAST_LINKS)])
+        graph, arcs = _expanded(early, scoring, 1)
+        inside, slack = within_beam(graph, beam * max(scoring.weight, 1), _LEAST_LINKS)
+        links.slack[arcs["link"][inside]] = slack
+        kept = np.sort(arcs["link"][inside])
         links = Links(*(column[kept] for column in links))
-    if not lm.timed:
-        links, kept = _words_first(links, kept, len(keys) - 2)
     cap = min(max(_ARC_BUDGET // len(kept), _LEAST_CAP), _MOST_CAP) if beam else _NO_CAP
     graph, arcs = _expanded(links, scoring, cap)
     if beam and len(arcs) > _LEAST_ARCS:
         wanted = max(_LEAST_ARCS, _ARCS_A_STEP * (len(best_path(graph)) + paths))
-        best = within_beam(graph, 0, wanted)
+        best, _ = within_beam(graph, 0, wanted)
         graph, arcs = Graph(graph.node_count, *(column[best] for column in graph[1:])), arcs[best]
 
     link = kept[arcs["link"]]
@@ -83,21 +83,21 @@ def search(
 
 
 def _with_sentence_end(lattice: Lattice) -> tuple[Lattice, np.ndarray]:
-    """The lattice with two more links, an empty one and `</s>`; and the key of each label."""
+    """The lattice with a last link for `</s>`, and the key of each of its labels."""
     keys, bounds = encode(lattice.labels)
     # A sum is NO_WORD for a label without words, and an unknown word for one with several.
-    label_keys = np.append(np.diff(np.append(0, keys.cumsum())[bounds]), [NO_WORD, END_KEY])
-    two = np.arange(2, dtype=np.int32)
+    label_keys = np.append(np.diff(np.append(0, keys.cumsum())[bounds]), END_KEY)
+    final = np.int32(lattice.node_count - 1)
     extended = replace(
         lattice,
-        node_count=lattice.node_count + 2,
-        source=np.append(lattice.source, lattice.node_count - 1 + two),
-        target=np.append(lattice.target, lattice.node_count + two),
-        label=np.append(lattice.label, len(lattice.labels) + two),
-        labels=[*lattice.labels, "", ""],
-        acoustic=np.append(lattice.acoustic, [0.0, 0.0]),
-        lm=None if lattice.lm is None else np.append(lattice.lm, [0.0, 0.0]),
-        times=np.vstack([lattice.times, np.full((2, 2), np.nan, np.float32)]),
+        node_count=lattice.node_count + 1,
+        source=np.append(lattice.source, final),
+        target=np.append(lattice.target, final + 1),
+        label=np.append(lattice.label, np.int32(len(lattice.labels))),
+        labels=[*lattice.labels, ""],
+        acoustic=np.append(lattice.acoustic, 0.0),
+        lm=None if lattice.lm is None else np.append(lattice.lm, 0.0),
+        times=np.vstack([lattice.times, np.full((1, 2), np.nan, np.float32)]),
     )
     return extended, label_keys
 
@@ -124,31 +124,25 @@ def _links(
     score = weights["first_pass"] * lattice.scale * lattice.acoustic + per_label[label]
     if lattice.lm is not None:
         score += weights["first_pass_lm"] * lattice.lm
-    return Links(lattice.source, lattice.target, score, word[label], old_word[label], label_keys)
+    slack, keys = np.full(len(label), np.inf), label_keys[label]
+    return Links(lattice.source, lattice.target, score, slack, word[label], old_word[label], keys)
 
 
-def _words_first(links: Links, origin: np.ndarray, blank: int) -> tuple[Links, np.ndarray]:
-    """Where all links out of a node have one word, say it once, and then branch by empty links.
+def _words_early(links: Links) -> Links:
+    """Where words belong to nodes, score each on the way into its node, not on the way out.
 
-    Histories then merge before they fan out, which spares most of the arcs of a lattice with its
-    words on nodes. `origin` maps links to the lattice's, and the new ones to `blank`.
+    The paths and their scores are the same, but the best way into a node is then chosen knowing
+    its word, and histories merge before they fan out.
     """
-    first = np.flatnonzero(np.diff(links.source, prepend=-1))
-    degree = np.diff(first, append=len(origin))
-    same = np.add.reduceat(links.identity == np.repeat(links.identity[first], degree), first)
-    shared = (same == degree) & (degree > 1) & (links.word[first] != EMPTY)
-    if not shared.any():
-        return links, origin
-    branches, heads = np.repeat(shared, degree), first[shared]
-    node = 2 * links.source[heads]
-    said = Links(node, node + 1, np.zeros(len(node)), *(column[heads] for column in links[3:]))
-    rest = links._replace(
-        source=2 * links.source + branches,
-        target=2 * links.target,
-        word=np.where(branches, np.int32(EMPTY), links.word),
+    leaving = np.empty(links.target[-1] + 1, np.int64)  # a link out of each node
+    leaving[links.source] = np.arange(len(links.source))
+    leaving[-1] = leaving[0]
+    if links.word[0] != EMPTY or (links.identity != links.identity[leaving[links.source]]).any():
+        return links
+    ahead = leaving[links.target]
+    return links._replace(
+        word=links.word[ahead], old_word=links.old_word[ahead], identity=links.identity[ahead]
     )
-    joined = Links(*map(np.concatenate, zip(said, rest, strict=True)))
-    return joined, np.append(np.full(len(heads), blank), origin)
 
 
 def _expanded(links: Links, scoring: Scoring, cap: int) -> tuple[Graph, np.ndarray]:

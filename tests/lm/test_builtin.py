@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pocketsphinx
@@ -50,7 +51,7 @@ def test_setting_the_lm_weight_leaves_no_other_trace_of_the_lm(builtin):
 
 
 def test_a_cut_off_sphinx_file_is_refused(tmp_path):
-    with open(SPHINX_FILE, "rb") as whole:
+    with Path(SPHINX_FILE).open("rb") as whole:
         (tmp_path / "cut.lm.bin").write_bytes(whole.read(900_000))
     with pytest.raises(InputError, match=r"cut\.lm\.bin: .*cut off"):
         Rescorer.load(tmp_path / "cut.lm.bin")

@@ -32,7 +32,11 @@ def lattices(draw):
     word = st.sampled_from(["a", "b", "c", "a", "b", "c", "!NULL"])
     score = st.integers(-400, -1).map(lambda hundredths: hundredths / 100)
     pairs = [(node, node + 1) for node in range(last)] + extra
-    return [(*pair, draw(word), draw(score), draw(score)) for pair in pairs]
+    of_node = ["!NULL", *(draw(word) for _ in range(last))] if draw(st.booleans()) else None
+    words = [of_node[source] if of_node else draw(word) for source, _ in pairs]
+    return [
+        (*pair, said, draw(score), draw(score)) for pair, said in zip(pairs, words, strict=True)
+    ]
 
 
 def paths(links, node=0):
