@@ -24,7 +24,7 @@ _FEWEST_REGIONS = 6
 _LEAST_CONTRAST_DB = 3.0
 _LEAST_DEVIATION_DB = 2.0
 _REMEMBERED_REGIONS = 1200  # a minute
-_OTHER_TRACK_DB = 20.0
+_OTHER_TRACK_DB = 10.0
 _EM_ROUNDS = 20
 
 
@@ -92,9 +92,10 @@ def fit_loudness(levels: Levels, earlier: np.ndarray = NEW_TRACK) -> Loudness | 
         return None
     heard = earlier[:, 0].sum()
     if heard:
-        _, speech, deviation = _gaussians(earlier)
-        # A jump this large is another microphone or gain, of which the past says nothing.
-        is_same_track = abs(db.max() - speech - 1.5 * deviation) < _OTHER_TRACK_DB
+        silence, speech, deviation = _gaussians(earlier)
+        # If floor and peak both jump, this is another microphone or gain, and the past misleads.
+        jumps = (db.min() - silence, db.max() - speech - deviation)
+        is_same_track = min(jumps) < _OTHER_TRACK_DB and max(jumps) > -_OTHER_TRACK_DB
         earlier = earlier * min(1, _REMEMBERED_REGIONS / heard) * is_same_track
     if len(db) + earlier[:, 0].sum() < _FEWEST_REGIONS:
         return None
