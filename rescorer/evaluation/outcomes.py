@@ -22,6 +22,8 @@ from rescorer.timestamps import parse_timestamp
 LM_FACTORS = np.linspace(0, 3, 13)  # times the LM weight in force
 DEPTHS = np.array([1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 70, 100])
 
+# These offset the LM's score, so they rise, fall and go off with its weight.
+_LM_OFFSETS = ("words", "oov", "unigram")
 _NO_LM_SCORES = (
     "the lattice has no LM scores, so unless its scores are posteriors the first pass here is "
     "worse than the decoder's own output, and the gain too large; check with `rescorer wer`"
@@ -157,16 +159,17 @@ def _lm_unit(weights: dict[str, float]) -> float:
 def _reweighted_winners(
     ranked: list[Ranked], weights: dict[str, float]
 ) -> tuple[dict[str, int], np.ndarray]:
-    """Who would win with each column's weight at 0, and at each LM weight. The others stay."""
+    """Who would win with each column's weight at 0, and at each LM weight."""
     # In the decoder's order, which is what breaks ties.
     order = np.argsort([one.first_pass_rank or np.inf for one in ranked], kind="stable")
     names = list(ranked[0].scores)
     columns = np.array([[ranked[place].scores[name] for name in names] for place in order])
     in_force = np.array([weights.get(name, 0.0) for name in names])
-    switched_off = order[(columns @ (in_force * (1 - np.eye(len(names)))).T).argmax(axis=0)]
-    swept = np.tile(in_force, (len(LM_FACTORS), 1))
-    swept[:, names.index("oov")] *= LM_FACTORS  # it offsets the LM's score of an unknown word
+    swept = in_force * np.where([name in _LM_OFFSETS for name in names], LM_FACTORS[:, None], 1)
     swept[:, names.index("lm")] = LM_FACTORS * _lm_unit(weights)
+    zeroed = in_force * (1 - np.eye(len(names)))
+    zeroed[names.index("lm")] = swept[0]
+    switched_off = order[(columns @ zeroed.T).argmax(axis=0)]
     without = {
         name: winner
         for name, winner, weight in zip(names, switched_off.tolist(), in_force, strict=True)
@@ -187,6 +190,7 @@ def _reasons(winner: Ranked, first: Ranked, weights: dict[str, float]) -> dict[s
                 lead.update(
                     {name: sign * weights["lm"] * added, "lm": -sign * weights["lm"] * added}
                 )
+    lead["lm"] += lead.pop("unigram", 0)  # a correction to the n-gram, and as large
     return {name: round(amount, 2) for name, amount in lead.most_common() if round(amount, 2)}
 
 

@@ -131,7 +131,8 @@ def _heard(record: Record) -> str | None:
         raise InputError(f"{record.read_from}: this is a lattice; `rescorer eval` scores those")
     if record.hypotheses:
         with located(record.read_from):
-            return distinct_candidates(record.hypotheses, record.scale or 1, []).hypotheses[0].text
+            choice = distinct_candidates(record.hypotheses, record.scale or 1, []).hypotheses[0]
+        return choice.display or choice.text
     return record.reference
 
 

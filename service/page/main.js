@@ -8,11 +8,13 @@ import { measure } from "./volume.js";
 const TEXT_FIELDS = ["input", "timestamp", "room", "prompt", "earlier", "phrases"];
 const USUAL_CONTEXTS = ["time", "place", "prosody", "topic", "memory", "prompt"];
 const CONTEXT_OF_FIELD = { timestamp: "time", room: "place", regions: "place", prompt: "prompt" };
+const LM_OFFSETS = ["words", "oov", "unigram"]; // these move with the LM's weight
 const TYPING_PAUSE_MS = 200;
 
 const value = (id) => byId(id).value.trim();
 let sound = {}; // a `file` and its `volume`, or an example's `volume` alone
 let lmWeight = null; // null leaves the model's own
+let ownWeights = {};
 let newest = 0; // answers to older requests are dropped
 let typing;
 
@@ -27,7 +29,7 @@ async function update() {
     const result = await rescore(key, withContext(record), sound.file, value("earlier"));
     if (request !== newest) return;
     showResult(result, sound.volume ?? record.volume ?? result.explanation.context.prosody);
-    showWeight(result.explanation.weights.lm);
+    showWeight(result.explanation.weights);
     showProblem("");
   } catch (error) {
     if (request !== newest) return;
@@ -44,13 +46,19 @@ function withContext(record) {
   const phrases = value("phrases").split(",").map((phrase) => phrase.trim()).filter(Boolean);
   if (phrases.length) full.phrases = phrases;
   if (sound.volume && !sound.file) full.volume = sound.volume;
-  if (lmWeight !== null) full.weights = { ...record.weights, lm: lmWeight };
+  if (lmWeight !== null) full.weights = { ...record.weights, ...movedWeights() };
   return full;
+}
+
+function movedWeights() {
+  const offsets = LM_OFFSETS.filter((name) => ownWeights.lm && name in ownWeights)
+    .map((name) => [name, (ownWeights[name] * lmWeight) / ownWeights.lm]);
+  return { ...Object.fromEntries(offsets), lm: lmWeight };
 }
 
 function showModel(model) {
   const read = model.reads.map((field) => CONTEXT_OF_FIELD[field]).filter(Boolean);
-  const has = new Set([...read, ...model.contexts, ...model.columns]);
+  const has = new Set([...read, ...model.contexts]);
   has.delete("time_place"); // what it reads says which of the two it has
   byId("model-size").textContent =
     `${model.order}-gram, ${model.vocabulary.toLocaleString("en")} words`;
@@ -64,10 +72,12 @@ function showModel(model) {
   }
 }
 
-function showWeight(weight) {
+function showWeight(weights) {
+  const weight = weights.lm;
   byId("lm-shown").textContent = weight.toFixed(2) + (lmWeight === null ? ", the model's own" : "");
   byId("own-lm").hidden = lmWeight === null;
   if (lmWeight === null) {
+    ownWeights = weights;
     byId("lm").max = Math.max(2, Math.ceil(2 * weight));
     byId("lm").value = weight;
   }

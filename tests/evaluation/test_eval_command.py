@@ -66,6 +66,12 @@ def test_the_gain_is_credited_to_the_column_that_made_it(evaluate):
     assert [wer for weight, wer in found["wer_by_lm_weight"]] == [1 / 3] * 3 + [0] * 10
 
 
+def test_a_word_bonus_is_not_held_against_the_lm_that_it_offsets(evaluate):
+    hypotheses = [{"text": "turn on", "score": -1}, {"text": "turn on sconce", "score": -2}]
+    record = {"hypotheses": hypotheses, "text": "turn on", "weights": {"lm": 1, "words": 2}}
+    assert gains(evaluate([record]))["lm"] == 0
+
+
 def test_the_gain_is_credited_to_the_context_that_made_it(evaluate):
     assert gains(evaluate(REMEMBERED))["memory"] == pytest.approx(1 / 4)
     assert "memory" not in gains(evaluate(REMEMBERED, "--no-ablation"))
