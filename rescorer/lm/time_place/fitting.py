@@ -23,9 +23,10 @@ from rescorer.tokens import UNKNOWN
 
 log = logging.getLogger(__name__)
 
-_SMOOTHINGS = (10.0, 100.0, 300.0, 1000.0, 3000.0, 10_000.0)
-_FIRST_SMOOTHING = 300.0
-_EXPONENTS = (0.25, 0.5, 0.75, 1.0)
+# What is tried on dev. The search starts from the middle of each.
+_SMOOTHINGS = (10.0, 100.0, 300.0, 1000.0, 10_000.0)
+_ADDED_COUNTS = (0.5, 2.0, 8.0, 30.0, 120.0)
+_EXPONENTS = (0.5, 0.75, 1.0)
 _SCALED_WORDS = 511
 
 
@@ -159,32 +160,34 @@ def _try(
     grown = grow(examples, rows, np.concatenate([one.columns for one in features]))
     if grown.leaves == 1:
         return None
-    tree, exponent = _best_pruning(grown, dev, fields, (0.0,) if as_in_paper else _EXPONENTS)
-    verdict, without_splits = (
-        dev.judge(one, fields, exponent, per_word=not as_in_paper)
-        for one in (tree, replace(tree, smoothing=np.inf))
-    )
+    tree, exponent = _best_pruning(grown, dev, fields, is_scaled=not as_in_paper)
+    verdict = dev.judge(tree, fields, exponent, per_word=not as_in_paper)
+    without_splits = dev.judge(replace(tree, smoothing=np.inf), fields, 0, per_word=not as_in_paper)
     return _Candidate(features, tree, exponent, verdict, verdict.gain - without_splits.gain)
 
 
 def _best_pruning(
-    grown: Grown, dev: HeldOut, fields: set[str], exponents: Sequence[float]
+    grown: Grown, dev: HeldOut, fields: set[str], is_scaled: bool
 ) -> tuple[Tree, float]:
-    """The size, smoothing and exponent that suit dev, searched for one at a time."""
+    """The tree and the exponent that suit dev, searched for one setting at a time."""
     sizes = [2**power for power in range(1, (grown.leaves - 1).bit_length() + 1)]
-    axes = (sizes, _SMOOTHINGS, exponents)
+    axes = (sizes, _SMOOTHINGS, *((_ADDED_COUNTS, _EXPONENTS) if is_scaled else ([0.0], [0.0])))
     pruned = cache(grown.pruned)
 
+    def model(
+        leaves: int, smoothing: float, added_count: float, exponent: float
+    ) -> tuple[Tree, float]:
+        return replace(pruned(leaves), smoothing=smoothing, added_count=added_count), exponent
+
     @cache
-    def gain(leaves: int, smoothing: float, exponent: float) -> float:
-        tree = replace(pruned(leaves), smoothing=smoothing)
+    def gain(point: tuple[Any, ...]) -> float:
+        tree, exponent = model(*point)
         return dev.judge(tree, fields, exponent, per_word=False).gain.sum()
 
-    point: list[Any] = [sizes[0], _FIRST_SMOOTHING, exponents[len(exponents) // 2]]
-    for axis in (0, 1, 2, 0, 1):
-        trials = [[*point[:axis], value, *point[axis + 1 :]] for value in axes[axis]]
-        point = max(trials, key=lambda trial: gain(*trial))
-    return replace(pruned(point[0]), smoothing=point[1]), point[2]
+    point: tuple[Any, ...] = tuple(values[len(values) // 2] for values in axes)
+    for axis in (0, 2, 3, 1, 0):
+        point = max(((*point[:axis], value, *point[axis + 1 :]) for value in axes[axis]), key=gain)
+    return model(*point)
 
 
 def _conversations(records: Sequence[Record]) -> set[object]:

@@ -81,7 +81,9 @@ class Grown(NamedTuple):
         nodes = self.nodes[:size].copy()
         nodes["left"][nodes["left"] >= size] = LEAF
         first, leaf = counts.indptr.astype(np.int64), counts.indices.astype(np.int32)
-        return Tree(nodes, self.tallies[:size], 0.0, first, leaf, counts.data.astype(np.float32))
+        return Tree(
+            nodes, self.tallies[:size], 0.0, 0.0, first, leaf, counts.data.astype(np.float32)
+        )
 
 
 def grow(examples: Examples, rows: np.ndarray, columns: np.ndarray) -> Grown:

@@ -52,11 +52,12 @@ class HeldOut:
 
     def judge(self, tree: Tree, fields: set[str], exponent: float, per_word: bool) -> Verdict:
         """Utterances that have none of these fields of Situation are left to the n-gram."""
-        weights = np.zeros((len(self.situations), len(tree.nodes)))
-        for row, situation, values in zip(weights, self.situations, self._values, strict=True):
+        routes = np.zeros((len(self.situations), 2, len(tree.nodes)), np.float32)
+        for route, situation, values in zip(routes, self.situations, self._values, strict=True):
             if any(situation.has(field) for field in fields):
-                row[:] = tree.count_weights(values, situation.rooms)
-        scaling = self._scaling(tree, weights, exponent) if exponent else 1.0
+                route[:] = tree.route(values, situation.rooms)
+        reach, weights = routes[:, 0], routes[:, 1].astype(np.float64)
+        scaling = self._scaling(tree, reach, exponent) if exponent else 1.0
         own = np.concatenate(list(map(tree.probabilities, weights, self._words)))
 
         classes = _word_classes(tree) if per_word else np.zeros(len(tree.word_counts), np.int64)
@@ -73,11 +74,10 @@ class HeldOut:
         by_block = np.bincount(self._record * _BLOCKS // len(self.situations), gain)
         return gain.sum() > max(_STANDARD_ERRORS * by_block.std() * np.sqrt(len(by_block)), 1)
 
-    def _scaling(self, tree: Tree, weights: np.ndarray, exponent: float) -> np.ndarray:
+    def _scaling(self, tree: Tree, reach: np.ndarray, exponent: float) -> np.ndarray:
         """By how much each token's n-gram probability changes, once renormalised."""
-        ratios = weights.astype(np.float32) @ tree.lifts(self._scaled_words)
-        factors = np.ones((len(weights), 1 + len(self._scaled_words)), np.float32)
-        np.power(ratios, exponent, out=factors[:, 1:], where=ratios > 0)
+        factors = np.ones((len(reach), 1 + len(self._scaled_words)), np.float32)
+        factors[:, 1:] += reach @ (tree.lifts(self._scaled_words) ** exponent - 1)
         totals = _totals(self._mass, self._mass_row, factors, self._record)
         return factors[self._record, self._group[self._word]] / totals
 

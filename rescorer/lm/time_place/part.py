@@ -52,9 +52,10 @@ class TimePlace(Part):
             return None
         if self.name not in moment.cache:  # a lattice search asks more than once
             moment.cache[self.name] = self._situate(moment)
-        used, weights = moment.cache[self.name]
+        used, route = moment.cache[self.name]
         if not used:
             return None
+        reach, weights = route
         probability = self.tree.probabilities(weights, tokens.word)
         evidence, total = None, 1.0
         if self.word_weights is not None:
@@ -66,8 +67,7 @@ class TimePlace(Part):
         probability[tokens.word == UNKNOWN] = self.unknown
         effects: list[Mixture | WordScaling] = [Mixture(self.name, probability, evidence)]
         if any(self.strengths):
-            factors = _factors(weights, self._lifts, self.strengths[0])
-            effects.append(WordScaling(self.scaled_words, factors))
+            effects.append(WordScaling(self.scaled_words, _blend(reach, self._factors)))
         return Prediction(effects, used)
 
     @property
@@ -83,7 +83,7 @@ class TimePlace(Part):
         counts, every_word = self.tree.word_counts, np.arange(len(words), dtype=np.int32)
 
         def log_distribution(situation: Situation) -> np.ndarray:
-            weights = self.tree.count_weights(self.places.values(situation), situation.rooms)
+            _, weights = self.tree.route(self.places.values(situation), situation.rooms)
             return np.log(self.tree.probabilities(weights, every_word) + 1e-300)
 
         anywhere = log_distribution(Situation())
@@ -100,7 +100,7 @@ class TimePlace(Part):
         }
 
     def _situate(self, moment: Moment) -> tuple[list[str], np.ndarray | None]:
-        """The names of the contexts that can be used, and the tree's weights under them."""
+        """The names of the contexts that can be used, and their route through the tree."""
         record = moment.record
         situation = self.places.situation(record, moment.warnings)
         known = {field for field in self.places.fields if situation.has(field)}
@@ -115,7 +115,7 @@ class TimePlace(Part):
             return used, None
         if record.explain:
             moment.notes[self.name] = self._note(situation)
-        return used, self.tree.count_weights(self.places.values(situation), situation.rooms)
+        return used, self.tree.route(self.places.values(situation), situation.rooms)
 
     def _note(self, situation: Situation) -> dict[str, Any]:
         places, clock = self.places, situation.clock
@@ -154,8 +154,8 @@ class TimePlace(Part):
         return set(map(self.places.field_of, self.tree.columns))
 
     @cached_property
-    def _lifts(self) -> np.ndarray:
-        return self.tree.lifts(self.scaled_words)
+    def _factors(self) -> np.ndarray:
+        return self.tree.lifts(self.scaled_words).clip(1e-4, 1e4) ** np.float32(self.strengths[0])
 
     @cached_property
     def _weighted_leaf_sizes(self) -> np.ndarray:
@@ -165,10 +165,11 @@ class TimePlace(Part):
 
 
 @arithmetic
-def _factors(weights: np.ndarray, lifts: np.ndarray, exponent: float) -> np.ndarray:
-    ratios = np.zeros(lifts.shape[1], np.float32)
-    for node, weight in enumerate(weights.astype(np.float32)):
-        if weight:
-            for word in range(len(ratios)):
-                ratios[word] += weight * lifts[node, word]
-    return np.maximum(ratios, np.float32(1e-4)) ** np.float32(exponent)
+def _blend(reach: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """`reach @ factors`, for a `reach` that is nearly all zeros."""
+    blend = np.zeros(factors.shape[1], np.float32)
+    for node, share in enumerate(reach):
+        if share:
+            for word in range(len(blend)):
+                blend[word] += np.float32(share) * factors[node, word]
+    return blend

@@ -31,36 +31,44 @@ class Tree:
     # float32 [nodes, columns + HOURS]: a node's words by room, by active region and by hour.
     tallies: np.ndarray
     smoothing: float  # the size of split, in words, at which a child is half believed
+    added_count: float  # to both sides of each ratio in `lifts`
     # Word w was seen `count[i]` times in node `leaf[i]`, for i in `first[w]:first[w + 1]`.
     first: np.ndarray
     leaf: np.ndarray
     count: np.ndarray
 
-    def count_weights(self, values: np.ndarray, rooms: Sequence[tuple[int, float]]) -> np.ndarray:
-        """For each leaf, the probability that one of its counts is worth in this situation."""
-        weights = np.zeros(len(self.nodes))
+    def route(self, values: np.ndarray, rooms: Sequence[tuple[int, float]]) -> np.ndarray:
+        """Two rows over the nodes, 0 but at the leaves: the chance that the situation is in each,
+        and the probability that one of its counts is then worth."""
+        route = np.zeros((2, len(self.nodes)))
         for room, share in rooms or _NO_ROOM:
-            _add_weights(
-                weights, self.nodes, self.tallies, self.smoothing, values, room, float(share)
-            )
-        return weights
+            _add_route(route, self.nodes, self.tallies, self.smoothing, values, room, float(share))
+        return route
 
     def probabilities(self, count_weights: np.ndarray, words: np.ndarray) -> np.ndarray:
         return _weighted_counts(self.first, self.leaf, self.count, count_weights, words)
 
     def lifts(self, words: np.ndarray) -> np.ndarray:
-        """float32 [nodes, words]: `count_weights @ lifts` is P(word | situation) / P(word).
+        """float32 [nodes, words]: P(word | node) / P(word).
 
-        A word that the tree never saw gets 1.
+        Each node changes its parent's by a smoothed ratio, so a rare word moves only on evidence.
         """
-        is_leaf = self.nodes["left"] == LEAF
-        lifts = np.zeros((len(self.nodes), len(words)), np.float32)
+        counts = np.zeros((len(self.nodes), len(words)), np.float32)
         for column, word in enumerate(words):
             seen = slice(self.first[word], self.first[word + 1])
-            if total := self.word_counts[word]:
-                lifts[self.leaf[seen], column] = self.count[seen] * self.nodes["words"][0] / total
-            else:
-                lifts[is_leaf, column] = self.nodes["words"][is_leaf]
+            counts[self.leaf[seen], column] = self.count[seen]
+        splits = [
+            (at, slice(left, left + 2))
+            for at, left in enumerate(self.nodes["left"])
+            if left != LEAF
+        ]
+        for parent, children in reversed(splits):
+            counts[parent] = counts[children].sum(axis=0)
+        usual = np.outer(self.nodes["words"] / self.nodes["words"][0], counts[0])
+        lifts = np.ones_like(counts)
+        for parent, children in splits:
+            expected = usual[children] * lifts[parent] + self.added_count
+            lifts[children] = lifts[parent] * (counts[children] + self.added_count) / expected
         return lifts
 
     @cached_property
@@ -78,8 +86,8 @@ class Tree:
 
 
 @kernel
-def _add_weights(
-    weights: np.ndarray,
+def _add_route(
+    route: np.ndarray,
     nodes: np.ndarray,
     tallies: np.ndarray,
     smoothing: float,
@@ -107,7 +115,8 @@ def _add_weights(
     say[0] = reach[0] / nodes[0].words
     for index, node in enumerate(nodes):
         if node.left == LEAF:
-            weights[index] += say[index]
+            route[0, index] += reach[index]
+            route[1, index] += say[index]
         else:
             for child in range(node.left, node.left + 2):
                 say[child] = say[index] + say[child] / nodes[child].words
