@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rescorer import limits
-from rescorer.columns.column import Candidates
+from rescorer.columns.column import Candidates, Proposal
 from rescorer.compiled import kernel
 from rescorer.errors import InputError
 from rescorer.features.keys import Sentences, combine, encode
@@ -39,18 +39,19 @@ def distinct_candidates(
     )
 
 
-def with_proposals(candidates: Candidates, proposals: Sequence[tuple[str, int]]) -> Candidates:
+def with_proposals(candidates: Candidates, proposals: Sequence[Proposal]) -> Candidates:
     """Add texts that the decoder did not offer; see `Column.propose`."""
-    added = [Hypothesis(text) for text, _ in proposals]
+    added = [Hypothesis(proposal.text) for proposal in proposals]
     keys, bounds = encode([hypothesis.text for hypothesis in added])
     old = candidates.sentences
-    origins = [*range(len(candidates.ranks)), *(origin for _, origin in proposals)]
+    origins = [*range(len(candidates.ranks)), *(proposal.source for proposal in proposals)]
     return Candidates(
         candidates.hypotheses + added,
         Sentences(np.append(old.keys, keys), np.append(old.bounds, old.bounds[-1] + bounds[1:])),
         candidates.ranks + [None] * len(added),
         candidates.kind,
         {name: column[origins] for name, column in candidates.scores.items()},
+        [*candidates.proposals, *proposals],
     )
 
 

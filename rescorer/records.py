@@ -127,6 +127,10 @@ class Record(Strict, gc=False):
             parse_timestamp(self.timestamp)
 
     @property
+    def decoded(self) -> bool:
+        return bool(self.hypotheses or self.lattice)
+
+    @property
     def reference(self) -> str | None:
         """What was really said. Only training and evaluation may ask."""
         if self.text is None and self.words is not None:

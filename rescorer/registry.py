@@ -12,12 +12,14 @@ PARTS = {
     "prosody": "rescorer.lm.prosody.part:Prosody",
     "memory": "rescorer.lm.memory:Memory",
     "prompt": "rescorer.lm.prompt:Prompt",
+    "replies": "rescorer.lm.replies:Replies",
     "topic": "rescorer.lm.topic.part:Topic",
     "neural": "rescorer.lm.neural.part:Neural",
 }
 # `pretrained` comes last: it skips the candidates that the other columns have ruled out.
 COLUMNS = {
     "unigram": "rescorer.columns.unigram:Unigram",
+    "reranker": "rescorer.reranker.column:Reranker",
     "pretrained": "rescorer.columns.pretrained:Pretrained",
 }
 

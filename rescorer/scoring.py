@@ -66,8 +66,11 @@ def score_record(model: "Rescorer", moment: Moment, tuning: bool = False) -> Sco
         raise InputError("nothing to rescore: a record needs `hypotheses` (not empty) or `lattice`")
 
     candidates = distinct_candidates(hypotheses, scale, moment.warnings)
+    if model.first_pass_lm and candidates.kind == PARTS:
+        candidates.kind = REPLACED
+    weights = overridden(model.weights[candidates.kind], record.weights)
     for column in model.columns:
-        if proposals := column.propose(candidates, moment):
+        if proposals := column.propose(candidates, None if tuning else weights):
             candidates = with_proposals(candidates, proposals)
     sentences, scores = candidates.sentences, candidates.scores
     words = _timed_words(candidates.hypotheses, moment, lm.timed)
@@ -85,15 +88,13 @@ def score_record(model: "Rescorer", moment: Moment, tuning: bool = False) -> Sco
         leaves,
         np.concatenate(taught) if taught else _NO_KEYS,
     )
-    if model.first_pass_lm and candidates.kind == PARTS:
-        candidates.kind = REPLACED
+    if model.first_pass_lm and candidates.kind == REPLACED:
         scores["old_lm"] = sentence_logprobs(model.first_pass_lm.tables, *sentences)
     matched = None
     if phrases:
         found = phrases.matches(sentences)
         scores["phrases"] = np.array([phrases.boosts[held].sum() for held in found])
         matched = [[phrases.texts[phrase] for phrase in held] for held in found]
-    weights = overridden(model.weights[candidates.kind], record.weights)
     for column in model.columns:
         scores[column.name] = column.score(candidates, moment, None if tuning else weights)
     detail = Detail(tokens, leaves, logprob, unknown, predictions)

@@ -9,6 +9,8 @@ from rescorer.cli.parallel import positive_integer
 
 log = logging.getLogger(__name__)
 
+_SWITCHES = ("corrections", "neural", "pretrained")
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -32,6 +34,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="auto (the default: whatever helps), none, or some of time,place,prosody,topic,memory",
     )
     add("--region-rooms", metavar="FILE", help="a JSON object from region to room")
+    add("--no-reranker", action="store_true", help="do not learn from the decoder's past output")
+    add(
+        "--corrections",
+        action="store_true",
+        help="learn the decoder's confusions, and allow results that it never proposed",
+    )
     add("--neural", action="store_true", help="also train a small recurrent LM (extra: neural)")
     add_pretrained_option(parser)
     add(
@@ -55,7 +63,9 @@ def run(args: argparse.Namespace) -> None:
 
     check_destination(args.out)
     settings = dict(args.set)
-    settings |= {name: value for name in ("neural", "pretrained") if (value := vars(args)[name])}
+    settings |= {name: value for name in _SWITCHES if (value := vars(args)[name])}
+    if args.no_reranker:
+        settings["reranker"] = False
     if args.region_rooms:
         with open_text(args.region_rooms) as stream, located(args.region_rooms):
             settings["region_rooms"] = parse_json(stream.read())

@@ -3,13 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from rescorer.features.keys import Sentences
 from rescorer.lm.part import Moment
 from rescorer.records import Hypothesis
+
+
+class Proposal(NamedTuple):
+    """A text that the decoder did not offer."""
+
+    text: str
+    source: int  # the candidate that it was made from, whose first-pass scores it takes
+    evidence: tuple[float, ...]  # for the column that proposed it
 
 
 @dataclass(slots=True)
@@ -21,6 +29,7 @@ class Candidates:
     ranks: list[int | None]  # in the first pass, from 1; None for a proposed hypothesis
     kind: str  # of first pass; see weights.py
     scores: dict[str, np.ndarray]  # by column name, float64
+    proposals: Sequence[Proposal] = ()  # the last of the candidates
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +45,10 @@ class Column(ABC):
     ) -> np.ndarray:
         """One value per candidate. `weights` is None while tuning, when nothing may be skipped."""
 
-    def propose(self, candidates: Candidates, moment: Moment) -> list[tuple[str, int]]:
-        """New texts to rank beside the decoder's, each with the candidate that it was made from,
-        whose first-pass scores it takes. Only those columns are filled in yet."""
+    def propose(
+        self, candidates: Candidates, weights: Mapping[str, float] | None
+    ) -> list[Proposal]:
+        """New texts to rank beside the decoder's. Only the first pass's columns are filled yet."""
         return []
 
     @property

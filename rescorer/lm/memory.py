@@ -34,6 +34,7 @@ class Memory(Part):
     """`strengths` are the exponents of the three views. Untrained, it only mixes in repeats."""
 
     name: ClassVar[str] = "memory"
+    quick_to_fit: ClassVar[bool] = True
     default_gates: ClassVar[dict[str, list[float]]] = {
         "memory.words": [-4.5, 0.3],
         "memory.pairs": [-3.5, 0.4],

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from rescorer.features.keys import encode
 from rescorer.records import Record
 from rescorer.tokens import Tokens
 
 if TYPE_CHECKING:
     from rescorer.lm.corpus import Fitting
     from rescorer.lm.ngram import Ngram
+
+_PROMPT_WORDS = 1000
 
 
 @dataclass(slots=True)
@@ -26,6 +29,13 @@ class Moment:
     warnings: list[str]
     notes: dict[str, Any] = field(default_factory=dict)  # JSON values for `explain`, by part
     cache: dict[str, Any] = field(default_factory=dict)  # work to share within this utterance
+
+    @property
+    def prompt_keys(self) -> np.ndarray:
+        """The last words of the record's prompt."""
+        if "prompt_keys" not in self.cache:
+            self.cache["prompt_keys"] = encode([self.record.prompt or ""]).keys[-_PROMPT_WORDS:]
+        return self.cache["prompt_keys"]
 
 
 class Mixture(NamedTuple):
@@ -83,6 +93,7 @@ class Part(ABC):
     name: ClassVar[str]  # its key in the registry, in `carried`, in `notes` and in `explain`
     timed: ClassVar[bool] = False  # whether it reads `Tokens.times`
     essential: ClassVar[bool] = False  # a language model the user gave, not a context to drop
+    quick_to_fit: ClassVar[bool] = False  # then it is refitted on each fold, for the reranker
     # For a part that needs no training: its gates where dev says nothing (see combined.py).
     default_gates: ClassVar[dict[str, list[float]]] = {}
 

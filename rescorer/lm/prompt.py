@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from math import inf
 from typing import TYPE_CHECKING, ClassVar
 
-from rescorer.features.keys import encode
 from rescorer.lm.cache import cache_mixtures
 from rescorer.lm.part import Moment, Part, Prediction
-from rescorer.state import REMEMBERED_WORDS, turn_rows
+from rescorer.state import turn_rows
 from rescorer.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Prompt(Part):
     name: ClassVar[str] = "prompt"
+    quick_to_fit: ClassVar[bool] = True
     default_gates: ClassVar[dict[str, list[float]]] = {
         "prompt.words": [-4.0],
         "prompt.pairs": [-3.0],
@@ -30,7 +30,7 @@ class Prompt(Part):
     def predict(self, tokens: Tokens, moment: Moment) -> Prediction | None:
         if not moment.record.prompt:
             return None
-        said = turn_rows(None, None, encode([moment.record.prompt]).keys[-REMEMBERED_WORDS:])
+        said = turn_rows(None, None, moment.prompt_keys)
         return Prediction(cache_mixtures(self.name, said, tokens, 2, inf), ("prompt",))
 
     @property

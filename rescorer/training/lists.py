@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+WILDEST = 100  # times a column's typical size; some decoders mark a hypothesis with -1e10
+
 
 @dataclass(frozen=True)
 class Lists:

@@ -1,26 +1,23 @@
 """From records to a model: the n-gram, the context parts, the columns and the weights."""
 
 import logging
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from rescorer.columns.pretrained import Pretrained
 from rescorer.engine import Rescorer
 from rescorer.errors import InputError, import_extra, located
-from rescorer.features.keys import Sentences, encode
 from rescorer.features.place import with_packed_regions
 from rescorer.files import FilePath
-from rescorer.lm.combined import LanguageModel
-from rescorer.lm.corpus import Corpus, Fitting, reference_of
-from rescorer.lm.estimate import estimate_over, vocabulary_of
-from rescorer.lm.interpolate import fit_share, interpolate
-from rescorer.lm.ngram import Ngram
-from rescorer.loading import open_model, untrained
-from rescorer.progress import progress
+from rescorer.lm.corpus import reference_of
+from rescorer.loading import open_model
 from rescorer.records import Record, RecordLike, parse_record
-from rescorer.registry import PARTS, registered
+from rescorer.training.language_model import LmTrainer
+from rescorer.training.reranking import LEAST_LISTS, with_reranker
 from rescorer.training.split import folds
+from rescorer.training.tune import tune
 
 log = logging.getLogger(__name__)
 
@@ -52,54 +49,35 @@ def train(
     pretrained = Pretrained.open(settings["pretrained"]) if settings.get("pretrained") else None
     given = open_model(base).lm if base else None
     everything = _references(records, "the corpus")
-    vocabulary, sentences = vocabulary_of([reference_of(one) for one in everything], min_count)
-    if given:
-        vocabulary = given.ngram.vocabulary.extended(vocabulary.words[3:])
-    outside = next((part for part in given.parts if part.essential), None) if given else None
-
-    def estimate(sentences: Sentences, share: float | None) -> tuple[Ngram, float | None]:
-        ngram = estimate_over(vocabulary, sentences, order, smoothing)
-        if not given or outside:
-            return ngram, None
-        if share is None:
-            share = fit_share(ngram, given.ngram, _sentences(held_out)) if held_out else 0.5
-            log.info("Mixing: %.3f of the corpus, %.3f of the base", share, 1 - share)
-        return interpolate(ngram, given.ngram, share), share
-
-    needs_dev = bool(contexts or given or settings) or any(map(_is_decoded, everything))
+    decoded = sum(record.decoded for record in everything)
+    if settings.get("corrections") and decoded < LEAST_LISTS:
+        raise InputError(f"corrections need {LEAST_LISTS} or more records with decoder output")
     if dev is not None:
         fitting, held_out = everything, _references(dev, "the dev set")
+    elif contexts or given or settings or decoded:
+        fitting, held_out = _split(everything)
     else:
-        fitting, held_out = _split(everything) if needs_dev else (everything, [])
-    ngram, share = estimate(sentences if fitting is everything else _sentences(fitting), None)
-    log.info("N-gram: %s words, %s n-grams", f"{len(vocabulary):,}", f"{sum(ngram.counts):,}")
+        fitting, held_out = everything, []
 
-    model = Rescorer(LanguageModel(ngram))
-    if held_out and (contexts or outside or settings):
-        from rescorer.training.combine import combine
-
-        job = Fitting(
-            ngram, Corpus.of(fitting, ngram), Corpus.of(held_out, ngram), contexts, settings
-        )
-        parts = [registered(PARTS, name).fit(job) for name in progress(PARTS, "Fitting", "parts")]
-        found = [part for part in [outside, *parts] if part]
-        asked_for = [] if context == "auto" else [p.name for p in found if p.name not in settings]
-        model = Rescorer(combine(ngram, found, job.dev, asked_for)) if found else model
-    elif outside:
-        model = Rescorer(LanguageModel(ngram, (outside,), {outside.name: [0.0]}))
-    elif "memory" in contexts:
-        model = Rescorer(untrained(ngram))
+    trainer = LmTrainer(
+        everything, held_out, order, smoothing, min_count, given, contexts, settings
+    )
+    model = Rescorer(trainer.fit(fitting, keep_all=context != "auto"))
     if context != "auto":
         _warn_of_missing(contexts, model)
 
+    decoded_dev = [record for record in held_out if record.decoded]
+    enough = decoded >= LEAST_LISTS and any(record.decoded for record in fitting)
+    reranked = enough and settings.get("reranker", True)
+    if reranked:
+        refit, corrections = partial(trainer.refit, model.lm), bool(settings.get("corrections"))
+        model = with_reranker(model, fitting, decoded_dev, refit, corrections)
     if pretrained:
         model = model.with_column(pretrained)
-    if decoded := list(filter(_is_decoded, held_out)):
-        from rescorer.training.tune import tune
-
-        model = tune(model, decoded)
+    if decoded_dev and (pretrained or not reranked):
+        model = tune(model, decoded_dev)
     if fitting is not everything:  # the choices are made, so the n-gram may now learn from all
-        model = replace(model, lm=replace(model.lm, ngram=estimate(sentences, share)[0]))
+        model = replace(model, lm=replace(model.lm, ngram=trainer.ngram(everything)))
     return model
 
 
@@ -136,14 +114,6 @@ def _split(records: list[Record]) -> tuple[list[Record], list[Record]]:
         [record for record, out in zip(records, held, strict=True) if not out],
         [record for record, out in zip(records, held, strict=True) if out],
     )
-
-
-def _sentences(records: Sequence[Record]) -> Sentences:
-    return encode([reference_of(record) for record in records])
-
-
-def _is_decoded(record: Record) -> bool:
-    return bool(record.hypotheses or record.lattice)
 
 
 def _warn_of_missing(contexts: frozenset[str], model: Rescorer) -> None:

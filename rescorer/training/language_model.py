@@ -1,0 +1,90 @@
+"""Training the language model: the n-gram, any base under it, and the context parts."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from rescorer.features.keys import Sentences, encode
+from rescorer.lm.combined import LanguageModel
+from rescorer.lm.corpus import Corpus, Fitting, reference_of
+from rescorer.lm.estimate import estimate_over, vocabulary_of
+from rescorer.lm.interpolate import fit_share, interpolate
+from rescorer.lm.ngram import Ngram
+from rescorer.lm.vocabulary import SPECIAL_WORDS
+from rescorer.loading import untrained
+from rescorer.progress import progress
+from rescorer.records import Record
+from rescorer.registry import PARTS, registered
+from rescorer.training.combine import combine
+
+log = logging.getLogger(__name__)
+
+
+class LmTrainer:
+    """Trains on any share of one corpus, always over the whole corpus's vocabulary."""
+
+    def __init__(
+        self,
+        corpus: Sequence[Record],
+        dev: Sequence[Record],
+        order: int,
+        smoothing: str,
+        min_count: int,
+        base: LanguageModel | None,
+        contexts: frozenset[str],
+        settings: Mapping[str, Any],
+    ) -> None:
+        self._corpus, self._dev, self._order, self._smoothing = corpus, dev, order, smoothing
+        self._contexts, self._settings = contexts, settings
+        self._vocabulary, self._sentences = vocabulary_of(
+            list(map(reference_of, corpus)), min_count
+        )
+        # A KenLM binary cannot be merged into the n-gram, so it stays a part beside it.
+        self._outside = [part for part in base.parts if part.essential] if base else []
+        self._base = base.ngram if base and not self._outside else None
+        self._share: float | None = None
+        if base:
+            words = self._vocabulary.words[len(SPECIAL_WORDS) :]
+            self._vocabulary = base.ngram.vocabulary.extended(words)
+
+    def fit(self, records: Sequence[Record], keep_all: bool) -> LanguageModel:
+        """With `keep_all`, the contexts asked for stay even if dev shows no gain from them."""
+        ngram = self.ngram(records)
+        log.info("N-gram: %s words, %s n-grams", f"{ngram.counts[0]:,}", f"{sum(ngram.counts):,}")
+        if not self._dev:  # too little text to fit anything more
+            if self._outside:
+                return LanguageModel(ngram, (*self._outside,), {self._outside[0].name: [0.0]})
+            return untrained(ngram) if "memory" in self._contexts else LanguageModel(ngram)
+        if not (self._contexts or self._outside or self._settings.get("neural")):
+            return LanguageModel(ngram)
+        job = self._job(ngram, records)
+        fitted = [registered(PARTS, name).fit(job) for name in progress(PARTS, "Fitting", "parts")]
+        parts = [*self._outside, *filter(None, fitted)]
+        kept = [part.name for part in parts if keep_all and part.name not in self._settings]
+        return combine(ngram, parts, job.dev, kept) if parts else LanguageModel(ngram)
+
+    def refit(self, lm: LanguageModel, records: Sequence[Record]) -> LanguageModel:
+        """`lm`, as if trained on `records` alone. The parts that are slow to fit are left out."""
+        job = self._job(self.ngram(records), records)
+        quick = [(part, part.fit(job)) for part in lm.parts if part.quick_to_fit]
+        parts = [replace(new, strengths=old.strengths) for old, new in quick if new]
+        return LanguageModel(job.ngram, (*self._outside, *parts), lm.gates)
+
+    def ngram(self, records: Sequence[Record]) -> Ngram:
+        sentences = self._sentences if records is self._corpus else _sentences(records)
+        own = estimate_over(self._vocabulary, sentences, self._order, self._smoothing)
+        if self._base is None:
+            return own
+        if self._share is None:
+            self._share = fit_share(own, self._base, _sentences(self._dev)) if self._dev else 0.5
+            log.info("Mixing: %.3f of the corpus, %.3f of the base", self._share, 1 - self._share)
+        return interpolate(own, self._base, self._share)
+
+    def _job(self, ngram: Ngram, records: Sequence[Record]) -> Fitting:
+        train, dev = Corpus.of(records, ngram), Corpus.of(self._dev, ngram)
+        return Fitting(ngram, train, dev, self._contexts, self._settings)
+
+
+def _sentences(records: Sequence[Record]) -> Sentences:
+    return encode([reference_of(record) for record in records])

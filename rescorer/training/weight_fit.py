@@ -1,0 +1,144 @@
+"""The weights, for one kind of first pass, that make the fewest errors on judged lists."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from rescorer.alignment import distances
+from rescorer.columns.column import Candidates
+from rescorer.engine import Rescorer
+from rescorer.errors import located
+from rescorer.features.keys import encode
+from rescorer.lm.corpus import reference_of
+from rescorer.records import Record
+from rescorer.training.calibration import fit_confidence_scale, fit_listed
+from rescorer.training.lists import WILDEST, Lists, typical_sizes
+from rescorer.weights import FIRST_PASS_COLUMNS, RANKS, TOTAL, Tuning, Weights, highest_oov_weight
+
+_RIDGES = (0.3, 0.1, 0.03)  # each fit starts from the last, and follows the true errors closer
+_BOUNDS = {
+    "first_pass": (0.05, None),
+    "lm": (0, None),
+    "oov": (None, 0),
+    "phrases": (0, None),
+    "reranker": (0, None),
+}
+
+
+class Judged(NamedTuple):
+    """One record's candidates, against its reference."""
+
+    kind: str
+    columns: dict[str, np.ndarray]
+    errors: np.ndarray
+    decoder_total: np.ndarray  # NaN where the decoder gave none
+    words: int
+
+    @classmethod
+    def of(cls, record: Record, candidates: Candidates) -> "Judged":
+        with located(record.read_from):
+            reference = encode([reference_of(record)]).keys
+        errors = distances(reference, candidates.sentences)
+        totals = np.array([hypothesis.score for hypothesis in candidates.hypotheses], float)
+        return cls(candidates.kind, candidates.scores, errors, totals, len(reference))
+
+
+class WeightFit:
+    """The records of one kind of first pass. Each list pools its candidates from all rounds."""
+
+    def __init__(self, model: Rescorer, rounds: list[list[Judged]]) -> None:
+        self._model, self._kind = model, rounds[0][0].kind
+        self._words = max(sum(one.words for one in rounds[0]), 1)
+        self._pooled = flatten([list(versions) for versions in zip(*rounds, strict=True)])
+        self._latest = flatten([[one] for one in rounds[-1]])
+        self._decoder_total = np.concatenate([one.decoder_total for one in rounds[-1]])
+
+    def best_weights(self) -> Weights:
+        lists, columns = self._pooled
+        choices = [self._first_pass_weights(), *self._least_risk(), self._model.weights[self._kind]]
+        return min(choices, key=lambda weights: lists.errors_under(_scores(columns, weights)))
+
+    def calibrated(self, weights: Weights) -> Tuning:
+        lists, columns = self._latest
+        scores = _scores(columns, weights)
+        scale = fit_confidence_scale(lists, scores)
+        if "phrases" not in columns:  # so that a boost means the same odds under any weights
+            weights = weights | {"phrases": 1 / scale}
+        return Tuning(weights, scale, fit_listed(lists, scale * scores, columns))
+
+    def errors_by_list(self, weights: Weights) -> np.ndarray:
+        lists, columns = self._pooled
+        return lists.errors[lists.winners(_scores(columns, weights))]
+
+    def report(self, weights: Weights) -> str:
+        lists, columns = self._pooled
+        before = lists.errors[lists.bounds[:-1]].sum() / self._words
+        after = lists.errors_under(_scores(columns, weights)) / self._words
+        if after >= before:
+            return f"Dev WER {before:.2%}: no gain from rescoring, so the first pass is kept"
+        shown = ", ".join(f"{name} {weights[name]:.3g}" for name in columns)
+        return f"Dev WER {before:.2%} -> {after:.2%}, with weights ({self._kind}): {shown}"
+
+    def _first_pass_weights(self) -> Weights:
+        """Weights that make the decoder's own choices: its total, regressed on its parts."""
+        lists, columns = self._latest
+        weights = dict.fromkeys(self._model.weights[self._kind], 0.0)
+        weights |= {"first_pass": 1.0, "phrases": 1.0}
+        if self._kind in (TOTAL, RANKS):
+            return weights
+        if np.isnan(self._decoder_total).any():
+            return weights | {"first_pass_lm": 1.0}
+        names = [name for name in FIRST_PASS_COLUMNS if name in columns]
+        table = lists.relative(np.column_stack([*map(columns.get, names), self._decoder_total]))
+        fitted = np.linalg.lstsq(table[:, :-1], table[:, -1])[0]
+        if fitted[0] <= 1e-9:
+            return weights | {"first_pass_lm": 1.0}
+        return weights | dict(zip(names, (fitted / fitted[0]).round(9).tolist(), strict=True))
+
+    def _least_risk(self) -> Iterator[Weights]:
+        """Weights that minimise the expected errors, a smooth stand-in for the errors.
+
+        `lm` brings along the least `oov` penalty that keeps unknown words from being a bargain,
+        and the weight fitted for `oov` can only add to it.
+        """
+        lists, columns = self._pooled
+        current = self._model.weights[self._kind]
+        penalty = highest_oov_weight(1.0, self._model.lm.ngram.unknown_advantage)
+        columns = columns | {"lm": columns["lm"] + penalty * columns["oov"]}
+        table = lists.relative(np.column_stack(list(columns.values())))
+        sizes = typical_sizes(table)
+        varies = sizes > 0
+        names = [name for name, kept in zip(columns, varies, strict=True) if kept]
+        if not names:
+            return
+        table = (table[:, varies] / sizes[varies]).clip(-WILDEST, WILDEST)
+
+        def loss(weights: np.ndarray, ridge: float) -> tuple[float, np.ndarray]:
+            risk, slopes = lists.expected_errors(table @ weights)
+            return risk + ridge * weights @ weights, slopes @ table + 2 * ridge * weights
+
+        fitted = np.array([name in ("first_pass", "lm") for name in names], float)
+        bounds = [_BOUNDS.get(name, (None, None)) for name in names]
+        for ridge in _RIDGES:
+            fitted = minimize(loss, fitted, (ridge,), "L-BFGS-B", jac=True, bounds=bounds).x
+            raw = dict(zip(names, (fitted / sizes[varies]).tolist(), strict=True))
+            unit = raw.get("first_pass", 1.0)
+            weights = current | {"oov": 0.0} | {name: raw[name] / unit for name in names}
+            yield weights | {"oov": weights["oov"] + penalty * weights["lm"]}
+
+
+def flatten(groups: Sequence[list[Judged]]) -> tuple[Lists, dict[str, np.ndarray]]:
+    """One list for each group. A column that a record lacks is 0 there."""
+    judged = [one for group in groups for one in group]
+    bounds = np.cumsum([0, *(sum(len(one.errors) for one in group) for group in groups)])
+    columns = {
+        name: np.concatenate([one.columns.get(name, np.zeros(len(one.errors))) for one in judged])
+        for name in dict.fromkeys(name for one in judged for name in one.columns)
+    }
+    return Lists(np.concatenate([one.errors for one in judged]), bounds), columns
+
+
+def _scores(columns: dict[str, np.ndarray], weights: Weights) -> np.ndarray:
+    return np.sum([weights[name] * column for name, column in columns.items()], axis=0)
