@@ -1,12 +1,12 @@
 """The networks of `--context topic`: the paper's topic model with Kneser-Ney smoothing, and
-class 4-grams of several granularities, whose errors differ and so average out."""
+class 4-grams of two granularities, whose errors differ and so average out."""
 
 from rescorer.dbn import Derived, Hidden, Mix, Model, Network, Observed, Switch, Table
 from rescorer.dbn.network import Variable
 from rescorer.lm.topic.text import Text
 from rescorer.lm.topic.topics import find_topics, topic_table
 
-_FINENESS = {"coarse": 2, "medium": 4, "fine": 8}
+_FINENESS = {"coarse": 3, "fine": 8}  # a third would gain 0.3%, for a fifth more time
 
 
 def networks(text: Text) -> dict[str, Model]:
