@@ -1,5 +1,6 @@
 """The service under strain, on loopback: workers, a long run, faults, mixed traffic and limits."""
 
+import io
 import itertools
 import resource
 import subprocess
@@ -86,8 +87,8 @@ def limits(shared: Path) -> Iterator[Figure]:
             turn = {"text": "hello"}
             drive(service.port, (request(f"/v1/conversations/{n}/turns", turn) for n in range(100)))
             for unit, path, body in oversized():
-                began = time.perf_counter()
-                response = service.client.post(path, content=body)
+                began, length = time.perf_counter(), {"Content-Length": str(len(body))}
+                response = service.client.post(path, content=io.BytesIO(body), headers=length)
                 seconds = time.perf_counter() - began
                 assert unit in response.json()["error"], response.text
                 what = f"Just over the limit on {unit}, in 2 GB of address space"
