@@ -26,7 +26,7 @@ from rescorer.scoring import Scored, score_record
 from rescorer.search.prefix_tree import chains, path_sums, prefix_tree, sentence_logprobs
 from rescorer.state import State, turn_rows
 from rescorer.tokens import Tokens
-from rescorer.weights import DEFAULTS, Tuning, Weights, highest_oov_weight
+from rescorer.weights import DEFAULTS, POSTERIOR, TOTAL, Tuning, Weights, highest_oov_weight
 
 States = MutableMapping[Name, State]
 
@@ -146,7 +146,8 @@ class Rescorer:
         return Moment(record, self.lm.ngram, heard, carried, list(record.warnings))
 
     def tuning(self, kind: str) -> Tuning:
-        return self.tunings.get(kind, _UNTUNED)
+        like = TOTAL if kind == POSTERIOR else kind
+        return self.tunings.get(kind) or self.tunings.get(like, _UNTUNED)
 
     @cached_property
     def weights(self) -> dict[str, Weights]:
@@ -208,7 +209,8 @@ class Rescorer:
         """Load or compile every kernel that a request can need."""
         from rescorer.warm_up import RECORDS
 
-        for result in self.rescore_many(RECORDS):
+        examples = [RECORDS[0] | part.example_context for part in self.lm.parts]
+        for result in self.rescore_many([*RECORDS, *examples]):
             self.remember(result.state, None, None, result.text)
         self.score(["turn on the lights"])
 

@@ -23,3 +23,12 @@ class Lattice:
     times: np.ndarray  # float32 [links, 2]: start and end in seconds, NaN where unknown
     scale: float  # from the header or the decoder's convention; the record's `scale` overrides it
     word_penalty: float = 0.0  # what the first pass added per word, on the scale of `lm`
+
+    @property
+    def holds_posteriors(self) -> bool:
+        """Whether the scores out of a node are the logs of probabilities that sum to about 1,
+        as in a confusion network. The decoder's LM is then already in them."""
+        if self.lm is not None or self.scale != 1 or self.acoustic.max() > 0.5:
+            return False
+        sums = np.bincount(self.source, np.exp(self.acoustic))
+        return bool(np.mean(np.abs(sums - 1) < 0.05) > 0.7 and self.acoustic.any())

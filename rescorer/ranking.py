@@ -38,8 +38,8 @@ def ranked_result(
         confidences = (shares * (odds / (1 + odds))).tolist()
 
     shown = order[: record.top or (LATTICE_TOP if scored.searched else None)]
-    if record.explain and not record.top and 0 not in shown:
-        shown.append(0)  # an explanation needs the decoder's own choice to compare with
+    if first_is_cut := record.explain and 0 not in shown:
+        shown.append(0)
     hypotheses, ranks, words = candidates.hypotheses, candidates.ranks, scored.words
     ranked = [
         Ranked(
@@ -62,7 +62,9 @@ def ranked_result(
             entry.phrases = scored.matched[index]
     if record.explain:
         _explain(ranked, shown, scored, lm)
-        result.explanation = Explanation({name: weights[name] for name in names}, moment.notes)
+        in_force = {name: weights[name] for name in names}
+        first_pass = ranked.pop() if first_is_cut else None
+        result.explanation = Explanation(in_force, moment.notes, first_pass)
     if record.mbr:
         from rescorer.alignment import pairwise_distances
 

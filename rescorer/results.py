@@ -38,11 +38,12 @@ class Ranked(Struct, omit_defaults=True, gc=False):
     tokens: list[Token] | None = None
 
 
-class Explanation(Struct):
+class Explanation(Struct, omit_defaults=True):
     """How a record was scored: the weights in force, and what each context saw."""
 
     weights: dict[str, float]
     context: dict[str, Any]
+    first_pass: Ranked | None = None  # the decoder's choice, if `top` cut it from the hypotheses
 
 
 class Result(Struct, omit_defaults=True, dict=True):

@@ -19,7 +19,7 @@ from rescorer.lm.part import Moment
 from rescorer.records import Hypothesis, LatticeSource, Word
 from rescorer.search.prefix_tree import path_sums, prefix_tree, sentence_logprobs
 from rescorer.tokens import END, NO_TIMES, UNKNOWN, Tokens
-from rescorer.weights import ACOUSTIC, PARTS, REPLACED, Weights, overridden
+from rescorer.weights import ACOUSTIC, PARTS, POSTERIOR, REPLACED, Weights, overridden
 
 if TYPE_CHECKING:
     from rescorer.engine import Rescorer
@@ -54,20 +54,20 @@ def score_record(model: "Rescorer", moment: Moment, tuning: bool = False) -> Sco
     """With `tuning`, no column may skip work that the present weights make pointless."""
     record, lm = moment.record, model.lm
     phrases = Phrases.of(record.phrases) if record.phrases else None
-    searched = None
+    searched = kind = None
     if record.hypotheses:
         hypotheses, scale = record.hypotheses, record.scale or 1.0
         if record.lattice:
             moment.warnings.append("`lattice` was ignored, since there are `hypotheses`")
     elif record.lattice:
-        searched, hypotheses = _search_lattice(model, record.lattice, moment, phrases, tuning)
+        searched, hypotheses, kind = _search_lattice(model, record.lattice, moment, phrases, tuning)
         scale = searched.lattice.scale
     else:
         raise InputError("nothing to rescore: a record needs `hypotheses` (not empty) or `lattice`")
 
     candidates = distinct_candidates(hypotheses, scale, moment.warnings)
-    if model.first_pass_lm and candidates.kind == PARTS:
-        candidates.kind = REPLACED
+    if kind or (model.first_pass_lm and candidates.kind == PARTS):
+        candidates.kind = kind or REPLACED
     weights = overridden(model.weights[candidates.kind], record.weights)
     for column in model.columns:
         if proposals := column.propose(candidates, None if tuning else weights):
@@ -103,22 +103,26 @@ def score_record(model: "Rescorer", moment: Moment, tuning: bool = False) -> Sco
 
 def _search_lattice(
     model: "Rescorer", source: LatticeSource, moment: Moment, phrases: Phrases | None, tuning: bool
-) -> tuple["Searched", list[Hypothesis]]:
+) -> tuple["Searched", list[Hypothesis], str]:
     from rescorer.formats.lattices import read_lattice
     from rescorer.search.lattice_search import search
 
     record, lattice = moment.record, read_lattice(source)
     lattice = replace(lattice, scale=record.scale or lattice.scale)
-    kind = ACOUSTIC if lattice.lm is None else REPLACED if model.first_pass_lm else PARTS
-    weights = overridden(model.weights[kind], record.weights)
+    if lattice.lm is None:
+        kind = POSTERIOR if lattice.holds_posteriors else ACOUSTIC
+    else:
+        kind = REPLACED if model.first_pass_lm else PARTS
+    fitted = model.tuning(kind).search or model.tuning(kind)
+    weights = overridden(model.weights[kind] | fitted.weights, record.weights)
     count = max(record.top or 0, LATTICE_TOP)
     limits.PATHS.check(count)
-    if tuning or phrases or record.mbr or any(weights[one.name] for one in model.columns):
+    if tuning or phrases or record.mbr or any(model.weights[kind][c.name] for c in model.columns):
         count = max(count, _PATHS_TO_RERANK)
     old_lm = model.first_pass_lm if kind == REPLACED else None
     bonus = phrases.word_bonus if phrases else None
     searched = search(lattice, model.lm, old_lm, weights, bonus, moment, count)
-    return searched, searched.hypotheses(count, model.tuning(kind).confidence_scale)
+    return searched, searched.hypotheses(count, fitted.confidence_scale), kind
 
 
 def _timed_words(
@@ -135,10 +139,13 @@ def _timed_words(
         donor = align_words(moment.record.audio, spoken.split())
     if donor is None:
         return words
-    return [
-        own if has_times(own) or not hypothesis.text else lend_times(donor, hypothesis.text)
-        for own, hypothesis in zip(words, hypotheses, strict=True)
-    ]
+    if lacking := [
+        at for at, one in enumerate(hypotheses) if one.text and not has_times(one.words)
+    ]:
+        lent = lend_times(donor, [hypotheses[at].text for at in lacking])
+        for at, borrowed in zip(lacking, lent, strict=True):
+            words[at] = borrowed
+    return words
 
 
 @kernel

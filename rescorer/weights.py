@@ -11,15 +11,17 @@ Weights = dict[str, float]
 TOTAL = "total"  # one score per hypothesis, the decoder's own LM included
 PARTS = "parts"  # acoustic and LM scores: the two LMs share one LM's weight
 ACOUSTIC = "acoustic"  # no LM score: ours stands alone
+POSTERIOR = "posterior"  # a lattice of log posteriors; until tuned, it is weighed as a total
 RANKS = "ranks"  # no scores: `first_pass` is -ln(rank)
 REPLACED = "replaced"  # the decoder's LM is at hand, and `old_lm` takes it out again
 
 # Cautious where the decoder's own LM is still in the score, since ours is then a second opinion.
 DEFAULTS: dict[str, Weights] = {
     TOTAL: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 0.2, "words": 0.5},
+    POSTERIOR: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 0.2, "words": 0.5},
     PARTS: {"first_pass": 1.0, "first_pass_lm": 0.5, "lm": 0.5, "words": 0.0},
     ACOUSTIC: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 1.0, "words": 0.0},
-    RANKS: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 0.1, "words": 0.25},
+    RANKS: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 0.1, "words": 0.2},
     REPLACED: {"first_pass": 1.0, "first_pass_lm": 1.0, "old_lm": -1.0, "lm": 1.0, "words": 0.0},
 }
 FIRST_PASS_COLUMNS = ("first_pass", "first_pass_lm", "words")
@@ -43,12 +45,16 @@ class Tuning:
     weights: Weights
     confidence_scale: float = 1.0
     listed: list[float] = field(default_factory=list)  # empty: the list is taken to be complete
+    # For the lattice search, which cannot see the columns that need a whole hypothesis.
+    search: "Tuning | None" = None
 
 
 # For the built-in model, chosen on dev so that it helps even a decoder that knew its domain.
 GENERAL_TUNINGS = {
-    TOTAL: Tuning({"lm": 0.3, "unigram": -0.24, "words": 0.15, "oov": -1.0}),
-    RANKS: Tuning({"lm": 0.15, "unigram": -0.12, "words": 0.0, "oov": -0.5}),
+    TOTAL: Tuning(
+        {"lm": 0.3, "unigram": -0.24, "words": 0.15, "oov": -1.0}, search=Tuning(DEFAULTS[TOTAL])
+    ),
+    RANKS: Tuning({"lm": 0.1, "unigram": -0.08, "words": 0.0, "oov": -0.3}),
 }
 
 

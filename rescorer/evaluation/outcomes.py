@@ -94,8 +94,8 @@ def _in_full(record: Record) -> Record:
 
 def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) -> Outcome:
     result, *others = results
-    ranked = result.hypotheses
     assert result.explanation is not None
+    ranked = [*result.hypotheses, *filter(None, [result.explanation.first_pass])]
     weights = result.explanation.weights
     first = next(one for one in ranked if one.first_pass_rank == 1)
     decoded = _decoded(record, first)
@@ -114,7 +114,7 @@ def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) 
     else:
         lattice = read_lattice(record.lattice)
         tallies["oracle"] = lattice_oracle(lattice, encode([reference]).keys)
-        if lattice.lm is None:
+        if lattice.lm is None and not lattice.holds_posteriors:
             result.warnings = [*result.warnings, _NO_LM_SCORES]
     if trial.rival:
         tallies["rival"] = of_others[-1].copy()

@@ -11,6 +11,8 @@ from rescorer.lm.part import Moment
 from rescorer.reranker.corrections import SOURCES, Corrections
 from rescorer.reranker.features import Features, features_of, softmax
 
+_RAREST_LOGPROB = -20.0  # about that of an unknown word in the general model
+
 
 @dataclass(frozen=True, kw_only=True)
 class Reranker(Column):
@@ -39,7 +41,9 @@ class Reranker(Column):
     def score(
         self, candidates: Candidates, moment: Moment, weights: Mapping[str, float] | None
     ) -> np.ndarray:
-        return self.weigh(self.features(candidates, moment))
+        # Being rare in general English can earn a reward, but not for a word that no one knows.
+        reward = min(self.measure_weights[:2].sum(), 0) * _RAREST_LOGPROB
+        return self.weigh(self.features(candidates, moment)) - reward * candidates.scores["oov"]
 
     def weigh(self, features: Features) -> np.ndarray:
         measures, patterns, amounts, bounds = features

@@ -80,7 +80,7 @@ def with_reranker(
     every_fold = range(len(held))
     learned = fit(every_fold)
     trained = replace(column, corrections=mine(None), **_weights_of(learned))
-    start = Tuning(learned.column_weights | {column.name: 1.0})
+    start = Tuning(learned.column_weights | {column.name: 1.0}, search=tuning)
     reranking = model.with_column(trained).with_tunings({kind: start})
     reranked_dev = list(judge(reranking, progress(dev, "Scoring dev"), {}))
     if len(dev) < _ENOUGH_DEV:
@@ -96,8 +96,7 @@ def with_reranker(
 
 def _blank(model: Rescorer, lists: list[Judged], prompted: bool) -> tuple[Reranker, Tuning]:
     """A reranker that only keeps proposals from winning, and the tuning that it starts from."""
-    fit = WeightFit(model, [lists])
-    tuning = fit.calibrated(fit.best_weights())
+    tuning = WeightFit(model, [lists]).tuning()
     flat, columns = flatten([[one] for one in lists])
     column = Reranker(
         sharpness=fit_confidence_scale(flat, columns["first_pass"]),

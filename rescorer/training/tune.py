@@ -47,7 +47,7 @@ def tuned_on(model: Rescorer, rounds: list[list[Judged]]) -> tuple[Rescorer, dic
         kind: WeightFit(model, [[one for one in judged if one.kind == kind] for judged in rounds])
         for kind in sorted({one.kind for one in rounds[0]})
     }
-    tunings = {kind: fit.calibrated(fit.best_weights()) for kind, fit in fits.items()}
+    tunings = {kind: fit.tuning() for kind, fit in fits.items()}
     return model.with_tunings(tunings), fits
 
 

@@ -1,6 +1,7 @@
 """The weights, for one kind of first pass, that make the fewest errors on judged lists."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,15 @@ from rescorer.lm.corpus import reference_of
 from rescorer.records import Record
 from rescorer.training.calibration import fit_confidence_scale, fit_listed
 from rescorer.training.lists import WILDEST, Lists, typical_sizes
-from rescorer.weights import FIRST_PASS_COLUMNS, RANKS, TOTAL, Tuning, Weights, highest_oov_weight
+from rescorer.weights import (
+    FIRST_PASS_COLUMNS,
+    POSTERIOR,
+    RANKS,
+    TOTAL,
+    Tuning,
+    Weights,
+    highest_oov_weight,
+)
 
 _RIDGES = (0.3, 0.1, 0.03)  # each fit starts from the last, and follows the true errors closer
 _BOUNDS = {
@@ -35,6 +44,7 @@ class Judged(NamedTuple):
     errors: np.ndarray
     decoder_total: np.ndarray  # NaN where the decoder gave none
     words: int
+    decoded: int  # the rest were proposed by a column
 
     @classmethod
     def of(cls, record: Record, candidates: Candidates) -> "Judged":
@@ -42,25 +52,43 @@ class Judged(NamedTuple):
             reference = encode([reference_of(record)]).keys
         errors = distances(reference, candidates.sentences)
         totals = np.array([hypothesis.score for hypothesis in candidates.hypotheses], float)
-        return cls(candidates.kind, candidates.scores, errors, totals, len(reference))
+        decoded = len(errors) - len(candidates.proposals)
+        return cls(candidates.kind, candidates.scores, errors, totals, len(reference), decoded)
+
+    def without(self, names: Collection[str]) -> "Judged":
+        """As it would be without these columns and what they proposed."""
+        kept = slice(self.decoded)
+        return self._replace(
+            columns={name: held[kept] for name, held in self.columns.items() if name not in names},
+            errors=self.errors[kept],
+            decoder_total=self.decoder_total[kept],
+        )
 
 
 class WeightFit:
     """The records of one kind of first pass. Each list pools its candidates from all rounds."""
 
     def __init__(self, model: Rescorer, rounds: list[list[Judged]]) -> None:
-        self._model, self._kind = model, rounds[0][0].kind
+        self._model, self._rounds, self._kind = model, rounds, rounds[0][0].kind
         self._words = max(sum(one.words for one in rounds[0]), 1)
         self._pooled = flatten([list(versions) for versions in zip(*rounds, strict=True)])
         self._latest = flatten([[one] for one in rounds[-1]])
         self._decoder_total = np.concatenate([one.decoder_total for one in rounds[-1]])
 
-    def best_weights(self) -> Weights:
+    def tuning(self) -> Tuning:
+        tuning = self._calibrated(self._best_weights())
+        names = [column.name for column in self._model.columns if column.name in self._latest[1]]
+        if not names:
+            return tuning
+        blind = [[one.without(names) for one in judged] for judged in self._rounds]
+        return replace(tuning, search=WeightFit(self._model, blind).tuning())
+
+    def _best_weights(self) -> Weights:
         lists, columns = self._pooled
         choices = [self._first_pass_weights(), *self._least_risk(), self._model.weights[self._kind]]
         return min(choices, key=lambda weights: lists.errors_under(_scores(columns, weights)))
 
-    def calibrated(self, weights: Weights) -> Tuning:
+    def _calibrated(self, weights: Weights) -> Tuning:
         lists, columns = self._latest
         scores = _scores(columns, weights)
         scale = fit_confidence_scale(lists, scores)
@@ -86,7 +114,7 @@ class WeightFit:
         lists, columns = self._latest
         weights = dict.fromkeys(self._model.weights[self._kind], 0.0)
         weights |= {"first_pass": 1.0, "phrases": 1.0}
-        if self._kind in (TOTAL, RANKS):
+        if self._kind in (TOTAL, POSTERIOR, RANKS):
             return weights
         if np.isnan(self._decoder_total).any():
             return weights | {"first_pass_lm": 1.0}

@@ -132,6 +132,21 @@ def test_the_first_pass_choice_has_rank_one(toy):
     ]
 
 
+def test_an_explanation_keeps_the_first_pass_choice_that_top_cut(toy):
+    links = [(0, 1, "turn", 0), (1, 2, "off", -1), (1, 2, "on", -2)]
+    result = toy.rescore(slf(links) | {"top": 1, "explain": True})
+    assert (texts(result), result.explanation.first_pass.text) == (["turn on"], "turn off")
+
+
+def test_posteriors_are_weighed_as_a_total_that_already_holds_an_lm(toy):
+    links = [(0, 1, "turn", 0), (1, 2, "off", math.log(0.8)), (1, 2, "on", math.log(0.2))]
+    result = toy.rescore(slf(links) | {"explain": True})
+    assert (result.text, result.explanation.weights["lm"]) == (
+        "turn off",
+        toy.weights["total"]["lm"],
+    )
+
+
 def test_minimum_bayes_risk_follows_the_consensus(toy):
     routes = [
         ("off", "off", -0.9),

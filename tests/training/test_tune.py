@@ -35,7 +35,10 @@ def test_the_first_pass_is_kept_with_the_decoders_own_lm_weight(toy):
 
 def test_only_the_kind_given_is_tuned(toy):
     tuned = tune(toy, [nbest(*OFF_THEN_ON, text="turn on lights")])
-    assert [kind for kind in toy.weights if toy.weights[kind] != tuned.weights[kind]] == ["total"]
+    assert [kind for kind in toy.weights if toy.weights[kind] != tuned.weights[kind]] == [
+        "total",
+        "posterior",
+    ]
 
 
 def test_an_unknown_word_stays_no_bargain_even_if_dev_would_like_it(toy):
