@@ -11,7 +11,8 @@ const COLUMN_NAMES = {
 
 export function showResult(result, volume) {
   const [winner] = result.hypotheses;
-  const first = result.hypotheses.find((one) => one.first_pass_rank === 1);
+  const first = result.hypotheses.find((one) => one.first_pass_rank === 1)
+    ?? result.explanation.first_pass;
   const used = result.context_used.length ? ` Used: ${result.context_used.join(", ")}.` : "";
   byId("verdict").textContent = verdict(winner, first) + used;
   byId("winner").replaceChildren(...marked(winner, first));
