@@ -19,7 +19,7 @@ from rescorer.tokens import UNKNOWN
 if TYPE_CHECKING:
     from rescorer.columns.pretrained_model import CausalModel
 
-_CONTEXT_WORDS = 12
+_HEARD_WORDS, _PROMPT_WORDS = 8, 24  # each costs as much time as a word of a hypothesis
 _REACH = 8.0  # nats: the most by which the model is expected to prefer a candidate to the leader
 _MOST_CONTENDERS = 50
 _PRONOUN_I = re.compile(r"(?<!\S)i(?![^\s'])")
@@ -86,11 +86,11 @@ def as_prose(turns: Sequence[str]) -> str:
 
 def _said_before(moment: Moment) -> list[str]:
     """The last words of the conversation and the prompt, by turn. Unknown words are lost."""
-    vocabulary, keys = moment.ngram.vocabulary, moment.heard["key"][-_CONTEXT_WORDS:]
+    vocabulary, keys = moment.ngram.vocabulary, moment.heard["key"][-_HEARD_WORDS:]
     words = [
         "\n" if key == END_KEY else vocabulary.words[word]
         for key, word in zip(keys, vocabulary.ids(keys), strict=True)
         if key == END_KEY or word != UNKNOWN
     ]
-    words += normalise(moment.record.prompt or "").split()
-    return [turn for turn in " ".join(words[-_CONTEXT_WORDS:]).split("\n") if turn.strip()]
+    words += normalise(moment.record.prompt or "").split()[-_PROMPT_WORDS:]
+    return [turn for turn in " ".join(words).split("\n") if turn.strip()]

@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
+from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
 # Weights keep 7 bits, since processors without VNNI add pairs of products in 16 bits.
 _WEIGHT_TOP, _INPUT_TOP = 63, 255
-_FLOAT_CHANNELS = 14
+_FLOAT_CHANNELS = 6
 _TINY = 1e-6
 
 
@@ -67,6 +68,9 @@ def quantise(model: nn.Module, exercise: Callable[[], object]) -> None:
     names = {
         layer: name for name, layer in model.named_modules() if type(layer) in (nn.Linear, Conv1D)
     }
+    for name, layer in list(model.named_modules()):
+        if isinstance(layer, NewGELUActivation):  # within 0.001 of PyTorch's, which is far quicker
+            model.set_submodule(name, nn.GELU())
     samples: dict[nn.Module, Tensor] = {}
 
     def keep(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:

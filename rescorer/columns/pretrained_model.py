@@ -15,6 +15,7 @@ from rescorer.columns.pretrained_packing import Tree, common_length, pack
 from rescorer.errors import InputError
 
 _WINDOW = 512  # tokens in one forward pass
+_UNIFORM_SHARE = 0.1
 _CALIBRATION = (
     "I'd like to book a table for two on Friday, somewhere near the station. Well, we could ask "
     "Mary what she thinks, but she left at half past nine. Okay so um the next thing is how much "
@@ -38,7 +39,7 @@ class CausalModel:
     def __init__(self, network: Any, tokenizer: Any) -> None:
         self.network, self.tokenizer = network, tokenizer
         self.device, self.dtype = network.device, network.dtype
-        self.is_int8 = False
+        self.token_count, self.is_int8 = len(tokenizer), False
         sizes = ("max_position_embeddings", "sliding_window")
         self.window = min(getattr(network.config, size, None) or _WINDOW for size in sizes)
         self.window = min(self.window, _WINDOW)
@@ -60,9 +61,13 @@ class CausalModel:
         return model
 
     def compare(self, texts: Sequence[str]) -> np.ndarray:
-        """Log probabilities, given the beginning that all the texts share."""
+        """Log probabilities, given the beginning that all the texts share.
+
+        A share of each goes to all tokens alike, so that one surprise, such as a name in lower
+        case, cannot outweigh the rest of a sentence.
+        """
         sequences = self._encode(texts)
-        return self._sums(sequences, max(1, common_length(sequences)))
+        return self._sums(sequences, max(1, common_length(sequences)), _UNIFORM_SHARE)
 
     def logprobs(self, texts: Sequence[str]) -> np.ndarray:
         return self._sums(self._encode(texts), 1)
@@ -72,11 +77,16 @@ class CausalModel:
         limits.PRETRAINED_TOKENS.check(sum(map(len, encoded.input_ids)))
         return [self.opening + tokens for tokens in encoded.input_ids]
 
-    def _sums(self, sequences: list[list[int]], first_scored: int) -> np.ndarray:
+    def _sums(
+        self, sequences: list[list[int]], first_scored: int, uniform: float = 0
+    ) -> np.ndarray:
         sums = np.zeros(len(sequences))
         for tree in pack(sequences, first_scored, self.window):
             node, token, owner = np.array(tree.questions).T
-            np.add.at(sums, owner, self._answers(tree, node, token))
+            logprobs = self._answers(tree, node, token).astype(float)
+            if uniform:
+                logprobs = np.log((1 - uniform) * np.exp(logprobs) + uniform / self.token_count)
+            np.add.at(sums, owner, logprobs)
         return sums
 
     @torch.inference_mode()
@@ -92,7 +102,9 @@ class CausalModel:
             logits_to_keep=torch.as_tensor(asked, device=self.device),
             use_cache=False,
         ).logits[0]
-        return logits.float().log_softmax(dim=1)[row, token].cpu().numpy()
+        logits = logits.float()
+        torch.log_softmax(logits, dim=1, out=logits)  # fresh memory would cost more than the sums
+        return logits[row, token].cpu().numpy()
 
     @torch.inference_mode()
     def _checked_probes(self) -> np.ndarray:

@@ -87,6 +87,12 @@ def test_each_cue_settles_its_word_and_its_absence_leaves_it_open(model, field, 
     assert 0.1 < chance(model, text, word) < 0.9
 
 
+def test_an_uncertain_room_lies_between_the_certain_ones(model):
+    rooms = ("study", {"Kitchen": 1, "study": 1}, " Kitchen")
+    low, middle, high = (chance(model, "so now yes kettle", "kettle", room=room) for room in rooms)
+    assert low < middle < high
+
+
 def test_the_previous_word_s_duration_counts(model):
     assert chance(model, "so um", "um", words=timed("so um", 1.0)) > 0.9
     assert chance(model, "so um", "um", words=timed("so um", 0.1)) < 0.1
@@ -128,6 +134,12 @@ def test_explained_probabilities_sum_to_one(model):
 def test_the_result_names_what_the_network_used(model):
     record = {"hypotheses": [{"text": "so"}], "prompt": "anything else", "room": "attic"}
     assert model.rescore(record).context_used == ["neural", "prompt"]
+
+
+def test_it_stands_aside_from_a_huge_record(model):
+    result = model.rescore({"hypotheses": [{"text": "so " * 100_001}]})
+    assert result.context_used == []
+    assert "neural model was not used" in result.warnings[0]
 
 
 def test_a_lattice_is_scored_as_its_paths_are(model):

@@ -120,7 +120,12 @@ def one_by_one(model, texts):
 def test_a_packed_list_scores_as_its_texts_do_alone(exact):
     alone = one_by_one(exact, TEXTS)
     assert exact.logprobs(TEXTS) == pytest.approx(alone, abs=1e-2)
-    assert np.diff(exact.compare(TEXTS[:3])) == pytest.approx(np.diff(alone[:3]), abs=1e-2)
+
+
+def test_texts_are_compared_by_what_differs_and_no_token_is_ruled_out(exact):
+    likely, absurd = exact.compare(["Thank you very much", "Thank you veryetheless"])
+    assert likely > -1
+    assert absurd == pytest.approx(np.log(0.1 / 50257), abs=0.1)
 
 
 def test_int8_stays_close(exact):

@@ -1,14 +1,15 @@
 """What the network is told about a whole utterance. Each cue has an embedding of its own."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
+from rescorer.features.clock import CLOCK_FEATURES, HOUR, WEEKDAY, clock_features
+from rescorer.features.place import active_regions, room_weights
 from rescorer.features.text import normalise
 from rescorer.records import Record
 from rescorer.state import speaker_hash
-from rescorer.timestamps import parse_timestamp
 
 SPEAKERS_KEPT = 4
 _PROMPT_WORDS = 64
@@ -30,6 +31,7 @@ SOURCES = {
     "since_end": Source("prosody", "offset", "prosody", needs_past=True),
     "clock": Source("time", "timestamp", "time"),
     "room": Source("place", "room", "room"),
+    "region": Source("place", "regions", "regions"),
 }
 
 
@@ -51,7 +53,9 @@ class Earlier(NamedTuple):
         return Earlier(speakers, start, start + seconds)
 
 
-def cues_of(record: Record, earlier: Earlier) -> Iterator[tuple[Cue, float]]:
+def cues_of(
+    record: Record, earlier: Earlier, region_rooms: Mapping[str, str]
+) -> Iterator[tuple[Cue, float]]:
     """Each cue with its weight."""
     if record.prompt:
         words = normalise(record.prompt).split()[-_PROMPT_WORDS:]
@@ -69,9 +73,12 @@ def cues_of(record: Record, earlier: Earlier) -> Iterator[tuple[Cue, float]]:
                 yield Cue(source, str(round(2 * math.asinh(4 * (record.offset - then))))), 1
     if record.timestamp:
         # No dates: they would name the conversation, and never come again.
-        clock = parse_timestamp(record.timestamp)
-        yield Cue("clock", f"hour {clock.hour}"), 0.5
-        yield Cue("clock", f"quarter {clock.hour // 6}"), 0.5
-        yield Cue("clock", "weekend" if clock.weekday() >= 5 else "weekday"), 0.5
-    if isinstance(record.room, str):
-        yield Cue("room", record.room), 1
+        clock = clock_features(record.timestamp)
+        yield Cue("clock", "weekend" if clock[WEEKDAY] >= 5 else "weekday"), 0.5
+        yield Cue("clock", f"hour {int(clock[HOUR])}"), 0.5
+        for name, nearness in zip(CLOCK_FEATURES[HOUR + 1 :], clock[HOUR + 1 :], strict=True):
+            yield Cue("clock", name), 0.25 * nearness
+    active = active_regions(record) or []
+    yield from ((Cue("region", region), len(active) ** -0.5) for region in active)
+    for room, share in room_weights(record, active, region_rooms).items():
+        yield Cue("room", room), share

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rescorer.features.place import checked_region_rooms
 from rescorer.features.rate import mean_durations
 from rescorer.lm.neural.cues import SOURCES, Cue, Earlier, cues_of
 from rescorer.lm.neural.prosody import PROSODY_FEATURES, prosody_rows
@@ -28,6 +29,7 @@ Conversations = Sequence[Sequence[int]]  # indexes of records
 class Inputs:
     symbols: Symbols
     cues: list[Cue]
+    region_rooms: dict[str, str]
     mean_durations: np.ndarray  # by word; empty if the network knows no prosody
     remembers: bool  # whether its state crosses turns
 
@@ -39,10 +41,11 @@ class Inputs:
         means = np.zeros(0, np.float32)
         if "prosody" in job.contexts and not np.isnan(tokens.times).all():
             means = mean_durations(tokens, job.ngram.vocabulary.words)
+        region_rooms = checked_region_rooms(job.settings.get("region_rooms", {}))
         counts = Counter(
             cue
             for index, earlier in turns_of(job.train, conversations)
-            for cue, _ in cues_of(job.train.records[index], earlier)
+            for cue, _ in cues_of(job.train.records[index], earlier, region_rooms)
         )
         # A speaker's name helps only where speakers come again, as dev then shows.
         returning = {str(record.speaker) for record in job.dev.records}
@@ -55,7 +58,11 @@ class Inputs:
         ]
         remembers = any(len(turns) > 1 for turns in conversations)
         return cls(
-            symbols=symbols, cues=cues[:_MOST_CUES], mean_durations=means, remembers=remembers
+            symbols=symbols,
+            cues=cues[:_MOST_CUES],
+            region_rooms=region_rooms,
+            mean_durations=means,
+            remembers=remembers,
         )
 
     @property
@@ -64,8 +71,8 @@ class Inputs:
 
     def cue_weights(self, record: Record, earlier: Earlier) -> dict[int, float]:
         """The weights of the known cues, by their place in `cues`."""
-        rows = self._cue_rows
-        return {rows[cue]: weight for cue, weight in cues_of(record, earlier) if cue in rows}
+        rows, cues = self._cue_rows, cues_of(record, earlier, self.region_rooms)
+        return {rows[cue]: weight for cue, weight in cues if cue in rows}
 
     def prosody(self, tokens: Tokens) -> np.ndarray:
         if not self.timed:

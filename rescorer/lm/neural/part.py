@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 # These bound the training time, whatever the size of the corpus.
 _TRAINING_TOKENS = 6_000_000  # in all passes together
 _DEV_TOKENS = 100_000
+
+_MOST_TOKENS = 100_000  # in one record; each takes some kilobytes
 _LARGEST_CELL = 1000  # so that a carried state fits float16
 
 _CARRIED = msgspec.msgpack.Decoder(tuple[Earlier, bytes])
@@ -31,6 +33,10 @@ class Neural(Part):
 
     inputs: Inputs
     network: Network
+
+    def __post_init__(self) -> None:
+        if len(self.inputs.symbols) != len(self.network.embeddings):
+            raise ValueError("the network does not fit its vocabulary")
 
     @classmethod
     def fit(cls, job: "Fitting") -> "Neural | None":
@@ -49,7 +55,10 @@ class Neural(Part):
         lessons = Lessons.of(job.train, train, inputs), Lessons.of(job.dev, dev, inputs)
         return cls(inputs=inputs, network=learn(*lessons, inputs.symbols.cuts, _TRAINING_TOKENS))
 
-    def predict(self, tokens: Tokens, moment: Moment) -> Prediction:
+    def predict(self, tokens: Tokens, moment: Moment) -> Prediction | None:
+        if len(tokens.word) > _MOST_TOKENS:
+            moment.warnings.append(f"the neural model was not used: over {_MOST_TOKENS:,} tokens")
+            return None
         inputs, network, symbols = self.inputs, self.network, self.inputs.symbols
         earlier, initial = self._recall(moment.carried.get(self.name))
         cues = inputs.cue_weights(moment.record, earlier)
