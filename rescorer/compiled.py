@@ -4,7 +4,7 @@ import inspect
 import sys
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -47,3 +47,11 @@ def _source_stamp(module_name: str) -> int:
         if hasattr(value, "py_func") or (isinstance(value, type) and issubclass(value, tuple))
     }
     return hash((stamp, *map(_source_stamp, sorted(imported - {module_name}))))
+
+
+def bound(function: Function, *fixed: Any, like: tuple[Any, ...]) -> Callable[..., Any]:
+    """A kernel with its first arguments fixed, for calls so short that Numba's look at the
+    argument types would dominate. The other arguments must have the types of those in `like`."""
+    compile_for = getattr(function, "compile", None)  # there is none with NUMBA_DISABLE_JIT
+    types = tuple(map(numba.typeof, (*fixed, *like)))
+    return partial(compile_for(types) if compile_for else function, *fixed)

@@ -11,8 +11,10 @@ import numpy as np
 
 from rescorer import limits, storage
 from rescorer.columns.column import Candidates, Column
+from rescorer.compiled import bound
 from rescorer.errors import InputError, located
 from rescorer.features.keys import Sentences, encode, split_keys
+from rescorer.features.text import join_lines
 from rescorer.features.word_times import word_times
 from rescorer.files import FilePath
 from rescorer.lm.combined import LanguageModel, Predictions
@@ -23,7 +25,13 @@ from rescorer.ranking import ranked_result, word_beliefs
 from rescorer.records import Name, Record, RecordLike, parse_record
 from rescorer.results import Result
 from rescorer.scoring import Scored, score_record
-from rescorer.search.prefix_tree import chains, path_sums, prefix_tree, sentence_logprobs
+from rescorer.search.prefix_tree import (
+    chains,
+    path_sums,
+    plain_logprobs,
+    prefix_tree,
+    sentence_logprobs,
+)
 from rescorer.state import State, turn_rows
 from rescorer.tokens import Tokens
 from rescorer.weights import DEFAULTS, POSTERIOR, TOTAL, Tuning, Weights, highest_oov_weight
@@ -72,8 +80,12 @@ class Rescorer:
             starts = range(0, len(texts), _SENTENCES_AT_ONCE)
             batches = (texts[start : start + _SENTENCES_AT_ONCE] for start in starts)
             return np.concatenate([self.score(batch, normalise=normalise) for batch in batches])
+        if normalise and (shortcut := self._score_plain_text):
+            scores = shortcut(join_lines(texts), len(texts))
+            if len(scores):
+                return scores
         sentences = encode(texts) if normalise else _verbatim(texts)
-        if self._needs_context:
+        if self._score_plain_text:
             return sentence_logprobs(self.lm.ngram.tables, *sentences)
         tokens, leaves = prefix_tree(self.lm.ngram.tables, *sentences)
         predictions = self.lm.predict(tokens, self.moment(Record())) if len(leaves) else {}
@@ -232,10 +244,12 @@ class Rescorer:
         return [name for name in _CONTEXT_FIELDS if name not in self._reads]
 
     @cached_property
-    def _needs_context(self) -> bool:
-        """Whether every part stands aside when a record says nothing of its moment."""
+    def _score_plain_text(self) -> Callable[[bytes, int], np.ndarray] | None:
+        """The n-gram alone, if every part stands aside when nothing is known of the moment."""
         tokens, _ = prefix_tree(self.lm.ngram.tables, *encode(["a b"]))
-        return not self.lm.predict(tokens, self.moment(Record()))
+        if self.lm.predict(tokens, self.moment(Record())):
+            return None
+        return bound(plain_logprobs, *self.lm.ngram.tables, like=(b"", 0))
 
     def _warn_of_unused(self, record: Record, warnings: list[str]) -> None:
         for name in self._unread_fields:

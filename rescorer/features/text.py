@@ -2,8 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+
+import numpy as np
+
+from rescorer.compiled import inner
 
 UNKNOWN_WORD = "<unk>"
 
@@ -13,7 +17,7 @@ _NOISE_WORD = re.compile(r"\+\+\w+\+\+|!(sil|null|sent_start|sent_end|enter|exit
 _VARIANT_SUFFIX = re.compile(r"\(\d+\)$")
 _WORD = re.compile(r"'?[^\s'._:&-]+(?:['._:&-]+[^\s'._:&-]+)*'?")
 _LOOK_ALIKES = str.maketrans("’‘ʼ`‐‑", "''''--", "\u00ad\u200b\ufeff")
-_PLAIN_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789 \n"
+_APOSTROPHE = ord("'")
 
 
 def normalise(text: str) -> str:
@@ -31,19 +35,33 @@ def normalise(text: str) -> str:
 
 def normalise_lines(texts: Sequence[str]) -> bytes:
     """UTF-8 of the normalised texts, one to a line. Runs of spaces may remain."""
-    lines = "\n".join(texts).encode(errors="replace").lower()
-    marks = lines.translate(None, _PLAIN_BYTES)
-    # Most decoders write plain words, which are already in normal form once in lower case.
-    if lines.count(b"\n") == len(texts) - 1 and (not marks or _only_contractions(lines, marks)):
-        return lines
-    return "\n".join(map(normalise, texts)).encode(errors="replace")
+    lines = join_lines(texts)
+    return lines.lower() if is_plain(lines, len(texts)) else join_lines(map(normalise, texts))
 
 
-def _only_contractions(lines: bytes, marks: bytes) -> bool:
-    return not marks.strip(b"'") and not _LOOSE_APOSTROPHE.search(lines)
+def join_lines(texts: Iterable[str]) -> bytes:
+    return "\n".join(texts).encode("utf-8", "replace")
 
 
-_LOOSE_APOSTROPHE = re.compile(rb"'(?<![a-z0-9]')")
+@inner
+def is_plain(lines: bytes, line_count: int) -> bool:
+    """Whether lower case is all that these lines need, as with most decoders' output.
+
+    That is so for ASCII letters and digits, spaces, and apostrophes that follow a letter.
+    """
+    odd = newlines = np.uint32(0)
+    for position in range(np.uint64(len(lines))):
+        byte = lines[position]
+        odd |= not (_is_alphanumeric(byte) | (byte == 32) | (byte == 10) | (byte == _APOSTROPHE))
+        newlines = np.uint32(newlines + (byte == 10))
+    for position in range(np.uint64(max(len(lines) - 1, 0))):
+        odd |= (lines[position + np.uint64(1)] == _APOSTROPHE) & ~_is_alphanumeric(lines[position])
+    return not odd and newlines == line_count - 1 and not (len(lines) and lines[0] == _APOSTROPHE)
+
+
+@inner
+def _is_alphanumeric(byte: int) -> np.bool_:
+    return (np.uint8((byte | 32) - 97) < 26) | (np.uint8(byte - 48) < 10)
 
 
 @lru_cache(maxsize=1 << 17)

@@ -96,7 +96,8 @@ class _Trial:
         self.ngram_logprob = tokens.logprob[self._known]
 
     def run(self, part: Part) -> _Fitted:
-        predictions = list(map(part.predict, self._utterances, self._moments))
+        made = map(part.predict, self._utterances, self._moments)
+        predictions = [one and one._replace(carry=None) for one in made]  # frees what it holds
         experts: dict[str, Expert] = {}
         for begin, end, prediction in zip(
             self._bounds, self._bounds[1:], predictions, strict=False
