@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -71,7 +72,7 @@ def quantise(model: nn.Module, exercise: Callable[[], object]) -> None:
     for name, layer in list(model.named_modules()):
         if isinstance(layer, NewGELUActivation):  # within 0.001 of PyTorch's, which is far quicker
             model.set_submodule(name, nn.GELU())
-    samples: dict[nn.Module, Tensor] = {}
+    samples: dict[Any, Tensor] = {}
 
     def keep(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
         samples[layer] = inputs[0].flatten(end_dim=-2)
@@ -80,6 +81,6 @@ def quantise(model: nn.Module, exercise: Callable[[], object]) -> None:
     exercise()
     for hook in hooks:
         hook.remove()
-    for layer, sample in samples.items():
-        weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
-        model.set_submodule(names[layer], Int8Linear(weight, layer.bias, sample))
+    for linear, sample in samples.items():
+        weight = linear.weight.T if isinstance(linear, Conv1D) else linear.weight
+        model.set_submodule(names[linear], Int8Linear(weight, linear.bias, sample))

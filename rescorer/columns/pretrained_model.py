@@ -133,8 +133,7 @@ def _read(source: str) -> tuple[Any, Any]:
         transformers.logging.disable_progress_bar()
     device = torch.accelerator.current_accelerator(check_available=True)
     try:
-        network: Any
-        network, report = transformers.AutoModelForCausalLM.from_pretrained(
+        loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
             source,
             use_safetensors=True,
             trust_remote_code=False,
@@ -143,7 +142,9 @@ def _read(source: str) -> tuple[Any, Any]:
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
     except Exception as error:  # The hub, the tokenizer and safetensors each have their own.
-        raise InputError(f"cannot be loaded: {str(error).strip().partition(chr(10))[0]}") from None
+        first_line, _, _ = str(error).strip().partition("\n")
+        raise InputError(f"cannot be loaded: {first_line}") from None
+    network, report = loaded
     if report["missing_keys"]:
         raise InputError("some of a causal language model's weights are missing")
     return network.to(device or "cpu").eval(), tokenizer

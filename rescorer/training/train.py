@@ -58,6 +58,8 @@ def train(
         fitting, held_out = _split(everything)
     else:
         fitting, held_out = everything, []
+    if settings.get("neural") and not held_out:
+        log.warning("The model has no neural part: too few records to set a dev set aside")
 
     trainer = LmTrainer(
         everything, held_out, order, smoothing, min_count, given, contexts, settings
@@ -74,6 +76,8 @@ def train(
         model = with_reranker(model, fitting, decoded_dev, refit, corrections)
     if pretrained:
         model = model.with_column(pretrained)
+        if not decoded_dev:
+            log.warning("The pretrained model's weight is not tuned: dev has no decoder output")
     if decoded_dev and (pretrained or not reranked):
         model = tune(model, decoded_dev)
     if fitting is not everything:  # the choices are made, so the n-gram may now learn from all

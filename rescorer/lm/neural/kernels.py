@@ -119,7 +119,7 @@ def _exponentiate(logits: np.ndarray, bias: np.ndarray) -> tuple[float, float]:
         logit = logits[unit] + bias[unit] - top
         mass = _exp(logit)
         logits[unit] = mass
-        total += mass
+        total += np.float64(mass)
         weighted += mass * logit
     return total, np.log(total) - weighted / total
 

@@ -50,7 +50,7 @@ class Learner(nn.Module):
         self.projection = nn.Linear(size, width, bias=False)
         with torch.no_grad():
             weights = self.lstm.get_parameter("weight_ih_l0")
-            weights *= 3  # embeddings start small
+            weights.mul_(3)  # embeddings start small
             weights[:, -1] = -1  # an extra input that shuts every gate, and so clears the state
 
     def forward(self, batch: Batch, state: State | None) -> tuple[Tensor, State]:
@@ -157,7 +157,7 @@ class _Trainer:
         self.pull = min(1, 2 / min(steps_per_pass, 1000))
         matrices = [value for value in learner.parameters() if value.ndim > 1]
         biases = [value for value in learner.parameters() if value.ndim == 1]
-        groups = [{"params": matrices}, {"params": biases, "weight_decay": 0}]
+        groups: list[dict] = [{"params": matrices}, {"params": biases, "weight_decay": 0}]
         self.optimiser = torch.optim.AdamW(
             groups, _LEARNING_RATE, (0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True
         )
