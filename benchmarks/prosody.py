@@ -57,6 +57,8 @@ def audio(shared: Path) -> Iterator[Figure]:
     plain, by_timing, by_both = score(timed.without("prosody")), score(timed), score(full)
     yield _gain(f"{what}, word times", by_timing, plain, "adapted built-in model")
     yield _gain(f"{what}, word times and volume", by_both, by_timing, "word times", "a gain")
+    unheard = perplexity(full, [replace(one, audio=None) for one in test]).perplexity
+    yield _gain(f"{what}, the same", by_both, unheard, "same model, audio withheld", "a gain")
     pitched = score(trained(prosody_cues="timing,volume,pitch"))
     yield _gain(f"{what}, with pitch too", pitched, by_both, "without")
     labelled = score(trained(prosody_cues="volume", **PAPER))

@@ -40,6 +40,14 @@ def decode_audio(audio: Audio) -> Sound:
             ) from None
 
 
+def example_audio() -> dict[str, bytes]:
+    """A record's `audio`: one second of a tone that swells."""
+    file, rate = io.BytesIO(), 16_000
+    swell = np.geomspace(1e-3, 0.5, rate) * np.sin(np.arange(rate) / 10)
+    soundfile.write(file, swell, rate, format="WAV")
+    return {"base64": file.getvalue()}
+
+
 def _source(audio: Audio) -> io.BytesIO | Path:
     if audio.base64 is not None:
         return io.BytesIO(audio.base64)

@@ -39,10 +39,10 @@ class Levels(NamedTuple):
     def seconds(self) -> float:
         return self.step * (len(self.energy) - 1)
 
-    def before(self, times: np.ndarray) -> np.ndarray:
+    def before(self, times: np.ndarray, window: float = WINDOW) -> np.ndarray:
         """Decibels over the window that ends at each time. NaN outside the track."""
         ends = times.astype(np.float64) / self.step
-        return self.peak_db + _window_db(self.energy, ends, WINDOW / self.step)
+        return self.peak_db + _window_db(self.energy, ends, window / self.step)
 
     def regions(self) -> np.ndarray:
         """Decibels of one window after another."""
@@ -60,13 +60,13 @@ class Loudness(NamedTuple):
     moments: np.ndarray
 
     def score(self, db: np.ndarray) -> np.ndarray:
-        """A scale on which silence is -1 and speech 0."""
-        return (db - self.speech) / (self.speech - self.silence)
+        """Standard deviations above the mean of speech."""
+        return (db - self.speech) / self.deviation
 
     def label(self, db: np.ndarray) -> np.ndarray:
         """-1 for silent, 0 quiet, 1 moderate and 2 loud; NaN where the level is."""
-        away = (db - self.speech) / self.deviation
-        return np.where(self.score(db) < -0.5, -1, np.sign(away) * (np.abs(away) > 1) + 1)
+        away, is_silent = self.score(db), db < (self.silence + self.speech) / 2
+        return np.where(is_silent, -1, np.sign(away) * (np.abs(away) > 1) + 1)
 
 
 def levels_of_sound(sound: Sound) -> Levels | None:
@@ -174,8 +174,6 @@ def _expectation_maximisation(db: np.ndarray, earlier: np.ndarray) -> np.ndarray
             means, deviations = _means_and_deviations(moments)
             prior = np.log(moments[1, 0] * deviations[0] / (moments[0, 0] * deviations[1]))
             for index, level in enumerate(db):
-                # Past either mean the narrower Gaussian must not hand levels to the far one.
-                level = min(max(level, means[0]), means[1])
                 quiet, loud = (level - means[0]) / deviations[0], (level - means[1]) / deviations[1]
                 speaking[index] = 1 / (1 + np.exp((loud**2 - quiet**2) / 2 - prior))
         moments = earlier.copy()

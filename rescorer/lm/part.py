@@ -93,6 +93,7 @@ class Part(ABC):
     name: ClassVar[str]  # its key in the registry, in `carried`, in `notes` and in `explain`
     timed: ClassVar[bool] = False  # whether it reads `Tokens.times`
     essential: ClassVar[bool] = False  # a language model the user gave, not a context to drop
+    settings: ClassVar[tuple[str, ...]] = ()  # the names that it reads from `Fitting.settings`
     quick_to_fit: ClassVar[bool] = False  # then it is refitted on each fold, for the reranker
     # For a part that needs no training: its gates where dev says nothing (see combined.py).
     default_gates: ClassVar[dict[str, list[float]]] = {}
@@ -113,6 +114,11 @@ class Part(ABC):
     def reads(self) -> Sequence[str]:
         """The record's context fields that this part can use; sending others draws a warning."""
         return ()
+
+    @property
+    def example_context(self) -> dict[str, Any]:
+        """Record fields that this part would act on, where warm-up's own may not do."""
+        return {}
 
     @property
     def span(self) -> int:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rescorer.compiled import inner, kernel
+from rescorer.compiled import arithmetic, inner, kernel
 from rescorer.features.keys import combine
 from rescorer.hashing import ABSENT, get, new_table, set_default
 from rescorer.lm.ngram import ROOT, Ngram
@@ -174,7 +174,7 @@ def _multiply(factor: np.ndarray, factors: np.ndarray, rows: np.ndarray) -> None
                 factor[group] *= factors[row, group]
 
 
-@inner
+@arithmetic
 def _dot(mass: np.ndarray, factor: np.ndarray) -> float:
     total = 0.0
     for group in range(len(mass)):

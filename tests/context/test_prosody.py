@@ -220,3 +220,10 @@ def test_pitch_is_an_option(tmp_path):
 def test_bad_settings_are_refused(fit, settings):
     with pytest.raises(InputError, match=r"unknown prosody_\w+ 'x'"):
         fit("prosody", **settings)
+
+
+def test_warm_up_s_example_reaches_the_audio(home):
+    (part,) = (one for one in home.lm.parts if one.name == "prosody")
+    record = {"hypotheses": [spoken(("i", 0.1, 0.4), ("said", 0.4, 0.6))], "explain": True}
+    assert "prosody" in home.rescore(record | part.example_context).explanation.context
+    home.warm_up()

@@ -53,7 +53,7 @@ def group_similar_words(ngram: Ngram, counts: np.ndarray) -> Grouping:
     groups = np.unique(labels, return_inverse=True)[1].astype(np.int32)
 
     centres = np.column_stack([np.bincount(groups, frequency * trait) for trait in traits.T])
-    centres /= np.bincount(groups, frequency)[:, None]
+    centres = centres / np.bincount(groups, frequency)[:, None]
     distances = ((centres[:, None] - centres) ** 2).sum(axis=2)
     likeness = (1 - _OWN_SHARE) * np.exp(-distances)
     likeness[groups[END]] = likeness[:, groups[END]] = 0

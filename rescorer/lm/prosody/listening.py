@@ -12,6 +12,7 @@ from rescorer.features.volume import Levels, Loudness
 from rescorer.records import Record
 from rescorer.state import speaker_hash
 
+_WINDOW_END = 0.02  # seconds
 _SPEAKERS_KEPT = 16
 _REMEMBERED_PITCHES = 1200
 _MOST_SHOWN_LEVELS = 2000
@@ -41,7 +42,8 @@ class Hearing(NamedTuple):
         measures = np.full((len(onsets), 4), np.nan, np.float32)
         measures[:, 0] = self.loudness.label(db)
         measures[:, 1] = self.loudness.score(db)
-        measures[:, 2] = db - self.levels.before(onsets - volume.WINDOW)
+        start_of_window = self.levels.before(onsets - _WINDOW_END, volume.WINDOW - _WINDOW_END)
+        measures[:, 2] = self.levels.before(onsets, _WINDOW_END) - start_of_window
         if self.semitones is not None:
             measures[:, 3] = pitch.pitch_before(self.semitones, onsets)
         return measures

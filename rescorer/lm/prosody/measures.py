@@ -36,8 +36,8 @@ _FINE_CLASSES: Classes = {
     "earlier pause": (0.025, 0.2, 0.6),
     "time into utterance": _edges(np.geomspace(0.25, 16, 7)),
     "pause": (0.025, 0.1, 0.2, 0.4, 0.7, 1.2),
-    "volume": _edges(np.arange(-0.9, 0.35, 0.15)),
-    "volume change": (-15, -10, -6, -3, 0, 3, 6),  # decibels, from the window before
+    "volume": _edges(np.arange(-3, 1.6, 0.6)),  # standard deviations from the mean of speech
+    "volume change": (-9, -6, -3, -1, 1, 3),  # decibels, from the window's start to its end
     "pitch": (-4, -2, -0.7, 0.7, 2, 4),  # semitones from the speaker's mean
 }
 RECIPES = {"default": _FINE_CLASSES, "paper": _PAPER_CLASSES}
@@ -92,6 +92,11 @@ class Layout(NamedTuple):
     def by_row(self, values: Sequence[float] | np.ndarray) -> np.ndarray:
         """A value for each measure, repeated as a column over that measure's rows."""
         return np.repeat(values, np.diff(self.first))[:, None]
+
+
+@kernel
+def has_class(rows: np.ndarray, onset_rows: np.ndarray) -> bool:
+    return bool((rows >= 0).any() or (onset_rows >= 0).any())
 
 
 @kernel

@@ -7,13 +7,21 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from rescorer.features.audio import example_audio
 from rescorer.features.rate import timing
 from rescorer.features.volume import WINDOW
 from rescorer.features.word_times import has_times
 from rescorer.lm.extremes import extreme_words
 from rescorer.lm.part import GroupScaling, Moment, Part, Prediction
 from rescorer.lm.prosody.listening import Hearing, listen
-from rescorer.lm.prosody.measures import SILENCED_RATE, Layout, cue_of, cues_of, named_classes
+from rescorer.lm.prosody.measures import (
+    SILENCED_RATE,
+    Layout,
+    cue_of,
+    cues_of,
+    has_class,
+    named_classes,
+)
 from rescorer.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -27,6 +35,7 @@ class Prosody(Part):
     """`strengths` are the exponents k, one for each of `cues`."""
 
     name: ClassVar[str] = "prosody"
+    settings: ClassVar[tuple[str, ...]] = ("prosody_recipe", "prosody_cues")
     timed: ClassVar[bool] = True
 
     classes: dict[str, list[float]]  # by measure, the edges between its classes
@@ -52,7 +61,7 @@ class Prosody(Part):
             if hearing := moment.cache[self.name]:
                 measures = np.hstack([measures, hearing.measures(tokens.times[:, 0])])
         rows, onset_rows = self._layout.rows(measures)
-        if rows.max(initial=-1) < 0 and onset_rows.max(initial=-1) < 0:
+        if not has_class(rows, onset_rows):
             return None
         if hearing and record.explain:
             moment.notes[self.name] = hearing.track()
@@ -69,6 +78,10 @@ class Prosody(Part):
     @property
     def reads(self) -> Sequence[str]:
         return ("audio", "volume") if "volume" in self.cues else ("audio",)
+
+    @property
+    def example_context(self) -> dict[str, Any]:
+        return {"audio": example_audio()}
 
     @property
     def span(self) -> int:

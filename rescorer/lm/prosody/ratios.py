@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 from rescorer.compiled import arithmetic
 from rescorer.lm.ngram import Ngram
-from rescorer.lm.prosody.measures import SILENCED_RATE, Layout
+from rescorer.lm.prosody.measures import SILENCED_RATE, Layout, cue_of
 from rescorer.lm.scaling import group_masses
 from rescorer.tokens import END, UNKNOWN, Tokens
 
@@ -35,8 +35,8 @@ class Sample(NamedTuple):
     def of(
         cls, ngram: Ngram, groups: np.ndarray, tokens: Tokens, rows: tuple[np.ndarray, np.ndarray]
     ) -> "Sample":
-        has_class = (np.hstack(rows) >= 0).any(axis=1)
-        (kept,) = np.nonzero(has_class & (tokens.word != UNKNOWN))
+        is_measured = (np.hstack(rows) >= 0).any(axis=1)
+        (kept,) = np.nonzero(is_measured & (tokens.word != UNKNOWN))
         kept = kept[:: 1 + len(kept) // _MOST_TOKENS]
         mass, mass_row = group_masses(ngram, groups, tokens.history[kept])
         mass = np.maximum(mass, 1e-12, dtype=np.float32)
@@ -92,7 +92,13 @@ def likeliest_ratios(layout: Layout, sample: Sample, likeness: np.ndarray) -> np
     best = minimize(
         loss, np.zeros(unit.size), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}
     )
-    return best.x.reshape(unit.shape) * unit
+    log_ratios = best.x.reshape(unit.shape) * unit
+    for name in layout.names:
+        if cue_of(name) != "timing":  # merely having audio must favour no word
+            span = layout.span(name)
+            shares = observed[span].sum(axis=1) + 1
+            log_ratios[span] -= np.log(shares @ np.exp(log_ratios[span]) / shares.sum())
+    return log_ratios
 
 
 def best_exponents(layout: Layout, sample: Sample, log_ratios: np.ndarray) -> np.ndarray:

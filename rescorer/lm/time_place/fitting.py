@@ -191,4 +191,4 @@ def _best_pruning(
 
 
 def _conversations(records: Sequence[Record]) -> set[object]:
-    return {record.conversation for record in records} - {None}
+    return {record.conversation for record in records if record.conversation is not None}

@@ -14,7 +14,7 @@ from rescorer.features.clock import CLOCK_FEATURES, HOUR, WEEKDAY, clock_feature
 from rescorer.lm.extremes import extreme_words
 from rescorer.lm.part import Mixture, Moment, Part, Prediction, WordScaling
 from rescorer.lm.time_place.situation import FIRST_REGION, Places, Situation
-from rescorer.lm.time_place.tree import LEAF, Tree
+from rescorer.lm.time_place.tree import LEAF, Tree, weighted_counts
 from rescorer.tokens import UNKNOWN, Tokens
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _PLACES_DESCRIBED = 12
+_LEAST_LIFT = 1e-4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,7 @@ class TimePlace(Part):
     """The one strength, if there is one, is the exponent of the factors on `scaled_words`."""
 
     name: ClassVar[str] = "time_place"
+    settings: ClassVar[tuple[str, ...]] = ("time_place_recipe", "region_rooms")
 
     places: Places
     tree: Tree
@@ -55,20 +57,14 @@ class TimePlace(Part):
         used, route = moment.cache[self.name]
         if not used:
             return None
-        reach, weights = route
-        probability = self.tree.probabilities(weights, tokens.word)
-        evidence, total = None, 1.0
-        if self.word_weights is not None:
-            # Normalised here, with the total as evidence for the gate, alpha differs by word.
-            total = float(weights @ self._weighted_leaf_sizes)
-            probability *= self.word_weights[tokens.word]
-            evidence = np.full((len(probability), 1), math.log(total))
-        probability *= (1 - self.unknown) / total
-        probability[tokens.word == UNKNOWN] = self.unknown
-        effects: list[Mixture | WordScaling] = [Mixture(self.name, probability, evidence)]
-        if any(self.strengths):
-            effects.append(WordScaling(self.scaled_words, _blend(reach, self._factors)))
-        return Prediction(effects, used)
+        tree = self.tree
+        probability, evidence, factors = _effects(
+            route, tree.first, tree.leaf, tree.count, *self._tables, self.unknown, tokens.word
+        )
+        if self.word_weights is None:
+            return Prediction([Mixture(self.name, probability)], used)
+        mixture = Mixture(self.name, probability, evidence)
+        return Prediction([mixture, WordScaling(self.scaled_words, factors)], used)
 
     @property
     def reads(self) -> Sequence[str]:
@@ -78,6 +74,10 @@ class TimePlace(Part):
             "regions": self.places.reads_regions,
         }
         return [name for name, is_read in fields.items() if is_read]
+
+    @property
+    def example_context(self) -> dict[str, Any]:
+        return {"room": dict.fromkeys(self.places.rooms[:1], 1.0), "regions": {}}
 
     def describe(self, words: Sequence[str]) -> dict[str, Any]:
         counts, every_word = self.tree.word_counts, np.arange(len(words), dtype=np.int32)
@@ -154,22 +154,40 @@ class TimePlace(Part):
         return set(map(self.places.field_of, self.tree.columns))
 
     @cached_property
-    def _factors(self) -> np.ndarray:
-        return self.tree.lifts(self.scaled_words).clip(1e-4, 1e4) ** np.float32(self.strengths[0])
-
-    @cached_property
-    def _weighted_leaf_sizes(self) -> np.ndarray:
-        assert self.word_weights is not None
-        weighted = self.tree.count * self.word_weights[self.tree.word_of_count]
-        return np.bincount(self.tree.leaf, weighted, len(self.tree.nodes))
+    def _tables(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each word's weight, each leaf's size under those weights, and each node's factors."""
+        tree, words = self.tree, self.word_weights
+        words = np.ones(len(tree.word_counts)) if words is None else words
+        sizes = np.bincount(tree.leaf, tree.count * words[tree.word_of_count], len(tree.nodes))
+        lifts = tree.lifts(self.scaled_words).clip(_LEAST_LIFT, 1 / _LEAST_LIFT)
+        return words, sizes, lifts ** np.float32(sum(self.strengths))
 
 
 @arithmetic
-def _blend(reach: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """`reach @ factors`, for a `reach` that is nearly all zeros."""
-    blend = np.zeros(factors.shape[1], np.float32)
-    for node, share in enumerate(reach):
-        if share:
-            for word in range(len(blend)):
-                blend[word] += np.float32(share) * factors[node, word]
-    return blend
+def _effects(
+    route: np.ndarray,
+    first: np.ndarray,
+    leaf: np.ndarray,
+    count: np.ndarray,
+    word_weights: np.ndarray,
+    leaf_sizes: np.ndarray,
+    node_factors: np.ndarray,
+    unknown: float,
+    words: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The tree's reweighted distribution, the log of its total before normalising, and factors.
+
+    With that total as the gate's evidence, the mixture has an alpha for each word and sums to 1.
+    """
+    factors, total = np.zeros(node_factors.shape[1], np.float32), 0.0
+    for node in range(len(leaf_sizes)):
+        total += route[1, node] * leaf_sizes[node]
+        if route[0, node]:
+            for scaled in range(len(factors)):
+                factors[scaled] += np.float32(route[0, node]) * node_factors[node, scaled]
+    probability = weighted_counts(first, leaf, count, route[1], words)
+    for token, word in enumerate(words):
+        probability[token] *= word_weights[word] * (1 - unknown) / total
+        if word == UNKNOWN:
+            probability[token] = unknown
+    return probability, np.full((len(words), 1), np.log(total)), factors

@@ -10,8 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from rescorer.compiled import inner, kernel
+from rescorer.compiled import arithmetic, inner, kernel
 from rescorer.features.clock import HOUR
+from rescorer.features.keys import combine
+from rescorer.hashing import new_table, set_default
 from rescorer.lm.time_place.situation import FIRST_REGION, UNSEEN_ROOM
 
 LEAF = -1
@@ -46,7 +48,7 @@ class Tree:
         return route
 
     def probabilities(self, count_weights: np.ndarray, words: np.ndarray) -> np.ndarray:
-        return _weighted_counts(self.first, self.leaf, self.count, count_weights, words)
+        return weighted_counts(self.first, self.leaf, self.count, count_weights, words)
 
     def lifts(self, words: np.ndarray) -> np.ndarray:
         """float32 [nodes, words]: P(word | node) / P(word).
@@ -95,31 +97,46 @@ def _add_route(
     room: int,
     share: float,
 ) -> None:
-    reach, say = np.zeros(len(nodes)), np.zeros(len(nodes))
-    reach[0], clues = share, _clues(values, room, tallies.shape[1] - HOURS)
-    for index, node in enumerate(nodes):
-        if node.left != LEAF and reach[index]:
-            left = reach[index] * _left_share(nodes, tallies, index, values, room, clues)
-            reach[node.left], reach[node.left + 1] = left, reach[index] - left
-    # Upward, a node takes its belief's share of what reaches it, and passes the rest on.
-    for index in range(len(nodes) - 1, -1, -1):
-        node = nodes[index]
-        if node.left != LEAF and reach[index]:
-            split = nodes[node.left].words * nodes[node.left + 1].words / node.words
-            belief = split / (split + smoothing)
-            reach[index] = 0
-            for child in range(node.left, node.left + 2):
-                say[child] = belief * reach[child]
-                reach[index] += (1 - belief) * reach[child]
-    # Downward, a node's say is spread over all the counts below it.
-    say[0] = reach[0] / nodes[0].words
-    for index, node in enumerate(nodes):
-        if node.left == LEAF:
-            route[0, index] += reach[index]
+    reach, visited = _descend(nodes, tallies, values, room, share)
+    left, words, say = nodes["left"], nodes["words"], np.zeros(len(nodes))
+    # Upward, a node keeps its belief's share of what reaches it, and passes the rest on.
+    for node in visited[::-1]:
+        if left[node] == LEAF:
+            route[0, node] += reach[node]
+            continue
+        split = words[left[node]] * words[left[node] + 1] / words[node]
+        belief, reach[node] = split / (split + smoothing), 0
+        for child in range(left[node], left[node] + 2):
+            say[child] = belief * reach[child] / words[child]
+            reach[node] += (1 - belief) * reach[child]
+    # Downward, what a node kept is spread over all the counts below it.
+    say[0] = reach[0] / words[0]
+    for index in range(len(nodes)):
+        if left[index] == LEAF:
             route[1, index] += say[index]
         else:
-            for child in range(node.left, node.left + 2):
-                say[child] = say[index] + say[child] / nodes[child].words
+            say[left[index]] += say[index]
+            say[left[index] + 1] += say[index]
+
+
+@kernel
+def _descend(
+    nodes: np.ndarray, tallies: np.ndarray, values: np.ndarray, room: int, share: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """How much of `share` reaches each node, and the nodes reached, each after its parent."""
+    clues = _clues(values, room, tallies.shape[1] - HOURS)
+    reach, visited = np.zeros(len(nodes)), np.zeros(len(nodes), np.int64)
+    reach[0], done, count = share, 0, 1
+    while done < count:
+        node, done = visited[done], done + 1
+        left = nodes["left"][node]
+        if left != LEAF:
+            reach[left] = reach[node] * _left_share(nodes, tallies, node, values, room, clues)
+            reach[left + 1] = reach[node] - reach[left]
+            for child in range(left, left + 2):
+                if reach[child] > 0:
+                    visited[count], count = child, count + 1
+    return reach, visited[:count]
 
 
 @kernel
@@ -155,14 +172,19 @@ def _left_share(
     return min(left / both, 1.0)
 
 
-@kernel
-def _weighted_counts(
+@arithmetic
+def weighted_counts(
     first: np.ndarray, leaf: np.ndarray, count: np.ndarray, weights: np.ndarray, words: np.ndarray
 ) -> np.ndarray:
-    sums = np.empty(len(words))
+    sums, first_use = np.empty(len(words)), new_table(len(words))
     for index, word in enumerate(words):
-        total = 0.0
-        for entry in range(first[word], first[word + 1]):
-            total += count[entry] * weights[np.uint32(leaf[entry])]
+        earlier = set_default(first_use, combine(0, word), index)
+        if earlier < index:  # hypotheses repeat their words
+            sums[index] = sums[earlier]
+            continue
+        seen = slice(first[word], first[word + 1])
+        leaves, counts, total = leaf[seen], count[seen], 0.0
+        for entry in range(len(leaves)):
+            total += counts[entry] * weights[np.uint32(leaves[entry])]
         sums[index] = total
     return sums
