@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from rescorer.errors import InputError
-from rescorer.features.text import normalise
 from rescorer.results import Result
 
 
@@ -29,6 +28,8 @@ def _trn_line(result: Result, key: str) -> str:
 
 
 def _ctm_lines(result: Result, key: str) -> str:
+    from rescorer.features.text import normalise  # brings Numba, which `--help` must not wait for
+
     words = result.hypotheses[0].words if result.hypotheses else None
     spoken = [word for word in words or [] if normalise(word.word)]
     if normalise(result.text) and all(word.start is None for word in spoken):

@@ -14,6 +14,7 @@ from rescorer.files import FilePath
 from rescorer.lm.corpus import reference_of
 from rescorer.loading import open_model
 from rescorer.records import Record, RecordLike, parse_record
+from rescorer.registry import PARTS, registered
 from rescorer.training.language_model import LmTrainer
 from rescorer.training.reranking import LEAST_LISTS, with_reranker
 from rescorer.training.split import folds
@@ -44,6 +45,7 @@ def train(
     `settings` are the parts' own options, such as `{"neural": True}`.
     """
     contexts, settings = _contexts(context), settings or {}
+    _check_names(settings)
     if settings.get("neural"):
         import_extra("torch", "neural")  # before any long work
     pretrained = Pretrained.open(settings["pretrained"]) if settings.get("pretrained") else None
@@ -95,6 +97,13 @@ def _contexts(context: str | Collection[str]) -> frozenset[str]:
             f"unknown context {min(unknown)!r}; use auto, none, or some of {','.join(CONTEXTS)}"
         )
     return wanted
+
+
+def _check_names(settings: Mapping[str, Any]) -> None:
+    of_parts = (name for part in PARTS for name in registered(PARTS, part).settings)
+    known = sorted({"reranker", "corrections", "pretrained", *of_parts}) if settings else []
+    if unknown := set(settings) - set(known):
+        raise InputError(f"unknown setting {min(unknown)!r}; there are {', '.join(known)}")
 
 
 def _references(items: Iterable[RecordLike | str], what: str) -> list[Record]:

@@ -27,6 +27,8 @@ from rescorer.weights import (
 )
 
 _RIDGES = (0.3, 0.1, 0.03)  # each fit starts from the last, and follows the true errors closer
+_FEW_LISTS = range(20, 1000)  # enough to cross-validate on, and few enough to need it
+_FOLDS = 5
 _BOUNDS = {
     "first_pass": (0.05, None),
     "lm": (0, None),
@@ -85,8 +87,24 @@ class WeightFit:
 
     def _best_weights(self) -> Weights:
         lists, columns = self._pooled
-        choices = [self._first_pass_weights(), *self._least_risk(), self._model.weights[self._kind]]
-        return min(choices, key=lambda weights: lists.errors_under(_scores(columns, weights)))
+        unfitted = [self._first_pass_weights(), self._model.weights[self._kind]]
+
+        def errors(weights: Weights) -> int:
+            return lists.errors_under(_scores(columns, weights))
+
+        if len(lists) in _FEW_LISTS and self._held_out_errors() >= min(map(errors, unfitted)):
+            return min(unfitted, key=errors)
+        return min([unfitted[0], *self._least_risk(), unfitted[1]], key=errors)
+
+    def _held_out_errors(self) -> int:
+        """The errors on each stretch of the lists, under weights fitted on the others."""
+        errors = 0
+        for held in np.array_split(np.arange(len(self._rounds[0])), _FOLDS):
+            begin, end = held[0], held[-1] + 1
+            rest = WeightFit(self._model, [lists[:begin] + lists[end:] for lists in self._rounds])
+            weights = next(rest._least_risk(), self._model.weights[self._kind])
+            errors += self.errors_by_list(weights)[begin:end].sum()
+        return errors
 
     def _calibrated(self, weights: Weights) -> Tuning:
         lists, columns = self._latest

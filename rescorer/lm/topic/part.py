@@ -28,6 +28,7 @@ _EXPLAINED_WORDS = 5
 @dataclass(frozen=True, kw_only=True)
 class Topic(Part):
     name: ClassVar[str] = "topic"
+    settings: ClassVar[tuple[str, ...]] = ("networks",)
 
     lexicon: Lexicon
     models: dict[str, Model]
