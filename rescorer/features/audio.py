@@ -13,6 +13,7 @@ from rescorer.errors import InputError, located
 from rescorer.records import Audio
 
 _LOWEST_RATE = 4000
+_UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's mark for it
 _BLOCK_SAMPLES = 1 << 20
 
 
@@ -66,6 +67,8 @@ def _read(file: soundfile.SoundFile, audio: Audio) -> np.ndarray:
         raise InputError(f"{rate} samples a second are too few for speech")
     if (audio.channel or 0) >= channels:
         raise InputError(f"has no channel {audio.channel}; its channels are 0 to {channels - 1}")
+    if file.frames == _UNKNOWN_LENGTH:
+        raise InputError("does not state its length, as if written to a pipe; write it to a file")
     first = round((audio.start or 0) * rate)
     if first > file.frames:
         raise InputError(f"`start` is past its end, at {file.frames / rate:.2f} s")

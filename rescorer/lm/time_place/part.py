@@ -139,9 +139,8 @@ class TimePlace(Part):
         if WEEKDAY in columns:
             for number, day in enumerate(_WEEKDAYS):
                 yield day, Situation((*unknown[:WEEKDAY], number, *unknown[HOUR:]))
-        for index, room in enumerate(
-            places.rooms[:_PLACES_DESCRIBED] if "rooms" in places.fields else ()
-        ):
+        rooms = places.rooms if "rooms" in places.fields else []
+        for index, room in enumerate(rooms[:_PLACES_DESCRIBED]):
             yield f"room {room}", Situation(rooms=[(places.first_room + index, 1.0)])
         asked = dict.fromkeys(self.tree.nodes["column"][self.tree.nodes["left"] != LEAF].tolist())
         regions = [column for column in asked if FIRST_REGION <= column < places.first_room]

@@ -49,9 +49,9 @@ class Places:
         return "regions" in self.fields or bool("rooms" in self.fields and self.region_rooms)
 
     def field_of(self, column: int) -> str:
-        return (
-            "clock" if column < FIRST_REGION else "regions" if column < self.first_room else "rooms"
-        )
+        if column < FIRST_REGION:
+            return "clock"
+        return "regions" if column < self.first_room else "rooms"
 
     def situation(self, record: Record, warnings: list[str]) -> Situation:
         clock = None
