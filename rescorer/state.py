@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 import numpy as np
 
+from rescorer.compiled import kernel
 from rescorer.errors import InputError
 from rescorer.features.keys import END_KEY, UNKNOWN_KEY
 from rescorer.records import Name
@@ -57,13 +58,13 @@ class State:
                 carries += ((turn, {**(carries[-1][1] if carries else {}), **carried}),)
         else:
             carries = tuple((t, {**was, **carried} if t == turn else was) for t, was in carries)
-        # Joined as bytes: NumPy copies structured rows one field at a time.
-        joined = b"".join((self.heard[: old.start].data, rows.data, self.heard[old.stop :].data))
-        heard = _rows_from(joined[-_KEPT_WORDS * HEARD.itemsize :])
+        heard = _spliced(self.heard, old.start, old.stop, rows)
         return State(heard, model, carries[-_CARRIED_TURNS:])
 
     def to_bytes(self) -> bytes:
-        return msgspec.msgpack.encode((_FORMAT, self.heard.tobytes(), self.model, self.carries))
+        return msgspec.msgpack.encode(
+            (_FORMAT, self.heard.view(np.uint8).data, self.model, self.carries)
+        )
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "State":
@@ -71,7 +72,8 @@ class State:
             version, heard, model, carries = _DECODER.decode(data)
             if version != _FORMAT:
                 raise ValueError(f"format {version} is newer than this release")
-            return cls(_rows_from(heard), model, carries)
+            # A writable buffer: Numba would compile every kernel again for a read-only one.
+            return cls(np.frombuffer(heard, HEARD), model, carries)
         except (msgspec.DecodeError, ValueError) as error:
             raise InputError(f"not a conversation state: {error}") from None
 
@@ -81,22 +83,21 @@ class State:
     def _rows(self, turn_id: Name | None) -> slice | None:
         if turn_id is None or not len(self.heard):
             return None
-        (found,) = (self.heard["turn"] == _turn_hash(turn_id)).nonzero()
-        return slice(found[0], found[-1] + 1) if len(found) else None
+        begin, end = _find_turn(self.heard, _turn_hash(turn_id))
+        return slice(begin, end) if begin < end else None
 
 
-_DECODER = msgspec.msgpack.Decoder(tuple[int, bytes, str, tuple[tuple[int, dict[str, bytes]], ...]])
+_DECODER = msgspec.msgpack.Decoder(
+    tuple[int, bytearray, str, tuple[tuple[int, dict[str, bytes]], ...]]
+)
 
 
 def turn_rows(
-    turn_id: Name | None, speaker: Name | None, keys: np.ndarray, belief: np.ndarray | float = 1.0
+    turn_id: Name | None, speaker: Name | None, keys: np.ndarray, belief: np.ndarray | None = None
 ) -> np.ndarray:
-    """The HEARD rows of one turn."""
-    rows = np.empty(len(keys) + 1, HEARD)
-    rows[:] = (END_KEY, _turn_hash(turn_id), speaker_hash(speaker), CERTAIN)
-    rows["key"][:-1] = keys
-    rows["weight"][:-1] = (keys != UNKNOWN_KEY) * (belief * CERTAIN)  # `<unk>` teaches no word
-    return rows
+    """The HEARD rows of one turn. Its words are certain, unless `belief` says otherwise."""
+    belief = np.ones(len(keys)) if belief is None else belief
+    return _rows_of(keys, belief, _turn_hash(turn_id), speaker_hash(speaker))
 
 
 def speaker_hash(speaker: Name | None) -> int:
@@ -107,6 +108,36 @@ def _turn_hash(name: Name | None) -> int:
     return 0 if name is None else zlib.crc32(str(name).encode(errors="replace")) or 1
 
 
-def _rows_from(data: bytes) -> np.ndarray:
-    # A writable buffer: Numba would compile every kernel a second time for a read-only one.
-    return np.frombuffer(bytearray(data), HEARD)
+@kernel
+def _rows_of(keys: np.ndarray, belief: np.ndarray, turn: int, speaker: int) -> np.ndarray:
+    rows = np.empty(len(keys) + 1, HEARD)
+    for index in range(len(rows)):
+        row = rows[index]
+        row.key, row.turn, row.speaker, row.weight = END_KEY, turn, speaker, CERTAIN
+        if index < len(keys):  # `<unk>` teaches no word
+            row.key, row.weight = (
+                keys[index],
+                (keys[index] != UNKNOWN_KEY) * belief[index] * CERTAIN,
+            )
+    return rows
+
+
+@kernel
+def _find_turn(heard: np.ndarray, turn: int) -> tuple[int, int]:
+    begin = end = len(heard)
+    for index in range(len(heard)):
+        if heard[index].turn == turn:
+            begin, end = min(begin, index), index + 1
+    return begin, end
+
+
+@kernel
+def _spliced(heard: np.ndarray, begin: int, end: int, rows: np.ndarray) -> np.ndarray:
+    """`rows` in place of `heard[begin:end]`, and the oldest dropped."""
+    rows = rows[-_KEPT_WORDS:]
+    joined, count = np.empty(len(heard) - (end - begin) + len(rows), HEARD), 0
+    for piece in (heard[:begin], rows, heard[end:]):
+        for index in range(len(piece)):
+            joined[np.uint64(count + index)] = piece[index]
+        count += len(piece)
+    return joined[-_KEPT_WORDS:]

@@ -12,10 +12,6 @@ from rescorer.tokens import NO_PARENT, Tokens
 _LENGTHS = ("words", "pairs", "triples")
 
 
-def mixture_names(name: str, order: int) -> list[str]:
-    return [f"{name}.{length}" for length in _LENGTHS[:order]]
-
-
 def cache_mixtures(
     name: str, heard: np.ndarray, tokens: Tokens, order: int, half_life: float
 ) -> list[Mixture]:
@@ -28,8 +24,8 @@ def cache_mixtures(
         heard, tokens.key, tokens.parent, order, 0.5 ** (1 / half_life)
     )
     return [
-        Mixture(mixture, probability[length], evidence[length], keys if length == 0 else keys[:0])
-        for length, mixture in enumerate(mixture_names(name, order))
+        Mixture(f"{name}.{_LENGTHS[at]}", probability[at], evidence[at], keys[: 0 if at else None])
+        for at in range(order)
     ]
 
 

@@ -58,13 +58,15 @@ class LanguageModel:
         share = self._unknown_share(tokens, mixtures)
         if share < 1:
             total[tokens.word == UNKNOWN] *= share
-        if mixtures:
-            certainty = self.certainty(tokens)
+        certainty = _NO_EVIDENCE
         for name, probability, evidence, keys in mixtures:
             if share < 1 and keys is None:
                 probability = np.where(tokens.word == UNKNOWN, share, 1) * probability
             evidence = _NO_EVIDENCE if evidence is None else evidence
-            _mix_in(total, weight, probability, self._gate_arrays[name], evidence, certainty)
+            gate = self._gate_arrays[name]
+            if len(gate) > 1 + evidence.shape[1] and certainty is _NO_EVIDENCE:
+                certainty = self.certainty(tokens)
+            _mix_in(total, weight, probability, gate, evidence, certainty)
         return _log_ratio(total, weight)
 
     def scaled(self, tokens: Tokens, predictions: Predictions) -> np.ndarray:
@@ -95,9 +97,10 @@ class LanguageModel:
     def _unknown_share(self, tokens: Tokens, mixtures: Sequence[Mixture]) -> float:
         """The unknown word's probability is split evenly between it and each learned word."""
         learnable = [mixture.keys for mixture in mixtures if mixture.keys is not None]
-        if not learnable or tokens.word.min() != UNKNOWN:
+        if not learnable:
             return 1.0
-        return 1 / (1 + _count_unknown(self.ngram.vocabulary.table, np.concatenate(learnable)))
+        table = self.ngram.vocabulary.table
+        return 1 / (1 + _count_learned(table, np.concatenate(learnable), tokens.word))
 
     @cached_property
     def _scaler(self) -> Scaler:
@@ -168,7 +171,10 @@ def _log_ratio(total: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _count_unknown(vocabulary: np.ndarray, keys: np.ndarray) -> int:
+def _count_learned(vocabulary: np.ndarray, keys: np.ndarray, words: np.ndarray) -> int:
+    """The distinct `keys` outside the vocabulary; 0 if all `words` are known, and none will ask."""
+    if UNKNOWN not in words:
+        return 0
     seen, count = new_table(len(keys)), 0
     for key in keys:
         if word_id(vocabulary, key) == UNKNOWN and set_default(seen, key, count) == count:
