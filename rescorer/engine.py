@@ -130,7 +130,8 @@ class Rescorer:
         except InputError:
             with located(record.read_from):
                 raise
-        result.next_state = partial(self._after, record, state, scored, order[0], shares)  # type: ignore[misc]
+        kept = scored._replace(searched=None) if scored.searched else scored  # it may be large
+        result.next_state = partial(self._after, record, state, kept, order[0], shares)  # type: ignore[misc]
         return result, scored.candidates
 
     def remember(

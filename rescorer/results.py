@@ -62,7 +62,7 @@ class Result(Struct, omit_defaults=True, dict=True):
     @cached_property
     def state(self) -> "State":
         """The conversation after this utterance, to pass to the next `rescore`."""
-        return self.next_state()
+        return vars(self).pop("next_state")()  # and so frees the work that it was made from
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.to_builtins(self)
