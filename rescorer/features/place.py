@@ -26,16 +26,19 @@ def active_regions(record: Record) -> list[str] | None:
 
 def vector_width(record: Record) -> int:
     """How many regions the record's vector has; 0 if it has none."""
-    return 0 if isinstance(record.regions, dict) else len(record.regions or ())
+    if isinstance(record.regions, bytes):
+        return len(_is_active(record.regions))
+    return len(record.regions) if isinstance(record.regions, list) else 0
 
 
 def with_packed_regions(record: Record) -> Record:
-    """The same record in far less memory, for holding a whole corpus: a byte for each region."""
+    """The same record in far less memory, for holding a whole corpus: a bit for each region."""
     if isinstance(record.regions, dict):
         return replace(record, regions=dict.fromkeys(active_regions(record) or (), 1.0))
-    return (
-        replace(record, regions=_is_active(record.regions).tobytes()) if record.regions else record
-    )
+    if not record.regions:
+        return record
+    bits = np.append(_is_active(record.regions), True)  # the last bit marks the end
+    return replace(record, regions=np.packbits(bits).tobytes())
 
 
 def room_weights(
@@ -62,5 +65,6 @@ def checked_region_rooms(mapping: object) -> dict[str, str]:
 
 def _is_active(vector: list[float] | bytes) -> np.ndarray:
     if isinstance(vector, bytes):
-        return np.frombuffer(vector, bool)
+        bits = np.unpackbits(np.frombuffer(vector, np.uint8)).view(bool)
+        return bits[: bits.nonzero()[0][-1]]
     return np.fromiter(vector, float, len(vector)) > 0

@@ -58,6 +58,7 @@ class Fitting:
     dev: Corpus
     contexts: frozenset[str]  # which of the `--context` names are wanted
     settings: Mapping[str, Any] = field(default_factory=dict)  # the parts' own options, by name
+    keep_all: bool = False  # the user named the contexts, so a doubtful gain will do
 
 
 def reference_of(record: Record) -> str:

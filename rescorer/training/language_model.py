@@ -58,7 +58,7 @@ class LmTrainer:
             return untrained(ngram) if "memory" in self._contexts else LanguageModel(ngram)
         if not (self._contexts or self._outside or self._settings.get("neural")):
             return LanguageModel(ngram)
-        job = self._job(ngram, records)
+        job = replace(self._job(ngram, records), keep_all=keep_all)
         fitted = [registered(PARTS, name).fit(job) for name in progress(PARTS, "Fitting", "parts")]
         parts = [*self._outside, *filter(None, fitted)]
         kept = [part.name for part in parts if keep_all and part.name not in self._settings]

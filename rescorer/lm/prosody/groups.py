@@ -52,8 +52,8 @@ def group_similar_words(ngram: Ngram, counts: np.ndarray) -> Grouping:
     labels[[*own, END]] = _SHARED_GROUPS + np.arange(len(own) + 1)
     groups = np.unique(labels, return_inverse=True)[1].astype(np.int32)
 
-    centres = np.column_stack([np.bincount(groups, frequency * trait) for trait in traits.T])
-    centres = centres / np.bincount(groups, frequency)[:, None]
+    shares = frequency / np.bincount(groups, frequency)[groups]
+    centres = np.column_stack([np.bincount(groups, shares * trait) for trait in traits.T])
     distances = ((centres[:, None] - centres) ** 2).sum(axis=2)
     likeness = (1 - _OWN_SHARE) * np.exp(-distances)
     likeness[groups[END]] = likeness[:, groups[END]] = 0

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from rescorer.errors import InputError, located
 from rescorer.features import place
 from rescorer.features.clock import CLOCK_FEATURES
 from rescorer.lm.corpus import Fitting
-from rescorer.lm.time_place.growing import Examples, Grown, grow
+from rescorer.lm.time_place.growing import CRITERIA, Examples, Grown, grow
 from rescorer.lm.time_place.held_out import HeldOut, Verdict
 from rescorer.lm.time_place.part import TimePlace
 from rescorer.lm.time_place.situation import FIRST_REGION, Places
@@ -72,7 +73,7 @@ def fit_time_place(job: Fitting) -> TimePlace | None:
     chosen = (
         _try(offered, examples, dev, as_in_paper=True)
         if recipe == "paper"
-        else _choose(offered, examples, dev)
+        else _choose(offered, examples, dev, job.keep_all)
     )
     if chosen is None:
         return None
@@ -133,8 +134,10 @@ def _offered_features(places: Places, has_time: bool, as_in_paper: bool) -> list
     ]
 
 
-def _choose(offered: list[_Features], examples: Examples, dev: HeldOut) -> _Candidate | None:
-    """Add each kind of feature that clearly helps. If none does, the one that helps most."""
+def _choose(
+    offered: list[_Features], examples: Examples, dev: HeldOut, doubt_will_do: bool
+) -> _Candidate | None:
+    """Add each kind of feature that clearly helps; failing that, maybe the one that helps most."""
     best: _Candidate | None = None
     doubtful = []
     for features in offered:
@@ -144,7 +147,7 @@ def _choose(offered: list[_Features], examples: Examples, dev: HeldOut) -> _Cand
         gain = candidate.verdict.gain - best.verdict.gain if best else candidate.gain_over_root
         if dev.is_clear(gain):
             best = candidate
-        elif features.name != "date" and gain.sum() > 0:
+        elif doubt_will_do and features.name != "date" and gain.sum() > 0:
             doubtful.append(candidate)
     return best or max(doubtful, key=lambda one: one.gain_over_root.sum(), default=None)
 
@@ -157,10 +160,12 @@ def _try(
     (rows,) = np.nonzero(np.all([examples.knows[field] for field in fields], axis=0))
     if not len(rows):
         return None
-    grown = grow(examples, rows, np.concatenate([one.columns for one in features]))
-    if grown.leaves == 1:
+    columns = np.concatenate([one.columns for one in features])
+    trees = (grow(examples, rows, columns, criterion) for criterion in CRITERIA)
+    prunings = [_best_pruning(one, dev, fields, not as_in_paper) for one in trees if one.leaves > 1]
+    if not prunings:
         return None
-    tree, exponent = _best_pruning(grown, dev, fields, is_scaled=not as_in_paper)
+    _, tree, exponent = max(prunings, key=itemgetter(0))
     verdict = dev.judge(tree, fields, exponent, per_word=not as_in_paper)
     without_splits = dev.judge(replace(tree, smoothing=np.inf), fields, 0, per_word=not as_in_paper)
     return _Candidate(features, tree, exponent, verdict, verdict.gain - without_splits.gain)
@@ -168,8 +173,8 @@ def _try(
 
 def _best_pruning(
     grown: Grown, dev: HeldOut, fields: set[str], is_scaled: bool
-) -> tuple[Tree, float]:
-    """The tree and the exponent that suit dev, searched for one setting at a time."""
+) -> tuple[float, Tree, float]:
+    """The best gain on dev, with its tree and exponent, searched for one setting at a time."""
     sizes = [2**power for power in range(1, (grown.leaves - 1).bit_length() + 1)]
     axes = (sizes, _SMOOTHINGS, *((_ADDED_COUNTS, _EXPONENTS) if is_scaled else ([0.0], [0.0])))
     pruned = cache(grown.pruned)
@@ -187,7 +192,7 @@ def _best_pruning(
     point: tuple[Any, ...] = tuple(values[len(values) // 2] for values in axes)
     for axis in (0, 2, 3, 1, 0):
         point = max(((*point[:axis], value, *point[axis + 1 :]) for value in axes[axis]), key=gain)
-    return model(*point)
+    return gain(point), *model(*point)
 
 
 def _conversations(records: Sequence[Record]) -> set[object]:

@@ -15,6 +15,9 @@ from rescorer.lm.time_place.situation import FIRST_REGION, UNSEEN_ROOM, Places, 
 from rescorer.lm.time_place.tree import HOURS, LEAF, NODE, Tree
 from rescorer.tokens import UNKNOWN
 
+# Entropy hears rare words best, but its noise drowns a split that sets few words apart, as one
+# region does. Dev chooses between the two.
+CRITERIA = ("entropy", "gini")
 MOST_LEAVES = 512
 
 # scikit-learn keeps a count for every node and class, so rarer words share classes while it
@@ -86,7 +89,7 @@ class Grown(NamedTuple):
         )
 
 
-def grow(examples: Examples, rows: np.ndarray, columns: np.ndarray) -> Grown:
+def grow(examples: Examples, rows: np.ndarray, columns: np.ndarray, criterion: str) -> Grown:
     """A tree from these `columns` of these `rows` to their words."""
     inputs, words = examples.columns[rows][:, columns], examples.words[rows]
     most = min(_MOST_SAMPLES, _MOST_VALUES * len(rows) / max(inputs.nnz, 1))
@@ -95,7 +98,7 @@ def grow(examples: Examples, rows: np.ndarray, columns: np.ndarray) -> Grown:
     rank = np.argsort(np.argsort(-words.sum(axis=0), kind="stable"))
     classes = np.where(rank < _OWN_CLASSES, rank, _OWN_CLASSES + rank % _SHARED_CLASSES)
     classifier = DecisionTreeClassifier(
-        criterion="entropy",
+        criterion=criterion,
         max_leaf_nodes=MOST_LEAVES,
         min_samples_leaf=_FEWEST_SAMPLES_IN_A_LEAF,
         random_state=0,

@@ -15,6 +15,7 @@ from rescorer.tokens import END, UNKNOWN
 _MOST_RECORDS, _MOST_TOKENS = 6000, 70_000
 _BLOCKS = 12  # gains are compared across this many stretches of dev
 _STANDARD_ERRORS = 2
+_LEAST_GAIN = 8  # nats; choosing the best of many trees gives a few for nothing
 _COUNT_BANDS = (3, 10, 40, 200, 1000)
 _DEPENDENCE_BANDS = (0.4, 0.8)  # quantiles
 _CLASS_PULL, _MEAN_PULL = 1.0, 0.01  # Gaussian priors on the log weights
@@ -72,7 +73,8 @@ class HeldOut:
     def is_clear(self, gain: np.ndarray) -> bool:
         """Whether a gain holds throughout dev, and not in a conversation or two."""
         by_block = np.bincount(self._record * _BLOCKS // len(self.situations), gain)
-        return gain.sum() > max(_STANDARD_ERRORS * by_block.std() * np.sqrt(len(by_block)), 1)
+        noise = by_block.std() * np.sqrt(len(by_block))
+        return gain.sum() > max(_STANDARD_ERRORS * noise, _LEAST_GAIN)
 
     def _scaling(self, tree: Tree, reach: np.ndarray, exponent: float) -> np.ndarray:
         """By how much each token's n-gram probability changes, once renormalised."""
