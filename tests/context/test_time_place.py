@@ -90,13 +90,18 @@ def test_an_unseen_room_is_unknown_with_a_warning(home):
     assert lean(home, timestamp=NIGHT, room="attic") == lean(home, timestamp=NIGHT)
 
 
-def test_regions_are_mapped_to_rooms(home):
-    assert (
-        lean(home, regions=motion(1))
-        == lean(home, regions={"2": 0.3})
-        == lean(home, room="kitchen")
+def test_regions_are_mapped_to_rooms(fit):
+    model = fit(
+        "place",
+        without("room"),
+        region_rooms=household.REGION_ROOMS,
+        time_place_recipe="paper",
+        order=1,
     )
-    assert ask(home, regions=motion(1)).context_used == ["room", "regions"]
+    kitchen = lean(model, room="kitchen")
+    assert lean(model, regions=motion(1)) == lean(model, regions={"2": 0.3}) == kitchen > 0
+    assert lean(model, regions=motion(1, 4)) == lean(model, room={"kitchen": 1, "bedroom": 1})
+    assert ask(model, regions=motion(1)).context_used == ["room", "regions"]
 
 
 def test_regions_serve_directly(fit):
