@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from rescorer.columns.column import Candidates, Column
-from rescorer.errors import import_extra, located
+from rescorer.errors import InputError, import_extra, located
 from rescorer.features.keys import END_KEY
 from rescorer.features.text import normalise
 from rescorer.lm.part import Moment
@@ -70,6 +70,8 @@ class Pretrained(Column):
 
 @lru_cache(maxsize=2)
 def load_model(source: str) -> "CausalModel":
+    if (Path(source).is_absolute() or source.startswith((".", "~"))) and not Path(source).is_dir():
+        raise InputError(f"pretrained model {source}: no such folder")
     import_extra("torch", "pretrained")
     import_extra("transformers", "pretrained")
     from rescorer.columns.pretrained_model import CausalModel

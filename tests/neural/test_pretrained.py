@@ -95,6 +95,11 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
         Pretrained.open("never loaded")
 
 
+def test_a_missing_folder_is_not_looked_for_on_the_hub(tmp_path):
+    with pytest.raises(InputError, match="gone: no such folder"):
+        Pretrained.open(tmp_path / "gone")
+
+
 @pytest.fixture(scope="module")
 def transformers():
     return pytest.importorskip("transformers", reason="needs the `pretrained` extra")

@@ -30,6 +30,7 @@ _CARRIED = msgspec.msgpack.Decoder(tuple[Earlier, bytes])
 @dataclass(frozen=True, kw_only=True)
 class Neural(Part):
     name: ClassVar[str] = "neural"
+    settings: ClassVar[tuple[str, ...]] = ("neural",)
 
     inputs: Inputs
     network: Network
