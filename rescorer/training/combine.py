@@ -181,8 +181,11 @@ def _read(model: Rescorer, dev: Corpus) -> Iterator[tuple[Tokens, Moment, int]]:
         state: State | None = None
         for turn, index in enumerate(dev.conversations[number][:_LONGEST_CONVERSATION]):
             block += turn % _BLOCK_TURNS == 0
-            moment = model.moment(dev.records[index], state)
-            tokens, _, state = model.read(dev.records[index], state)
+            record = dev.records[index]
+            moment = model.moment(record, state)
+            tokens, _, after = model.read(record, state)
+            # In service, memory holds the decoder's mistakes too, and must be trusted accordingly.
+            state = model.rescore(record, state).state if record.hypotheses else after
             size += len(tokens.word)
             yield tokens, moment, block
         if size > _MOST_TOKENS:

@@ -49,6 +49,7 @@ class Lists:
 
 
 def typical_sizes(differences: np.ndarray) -> np.ndarray:
-    """For each column, a usual size of its non-zero values, or 0. Outliers do not sway it."""
+    """For each column, a usual size of its non-zero values, or 0. Rare outliers do not sway it."""
     sizes = [np.abs(column[np.abs(column) > 1e-9]) for column in differences.T]
-    return np.array([np.median(size) if len(size) else 0.0 for size in sizes])
+    marks = np.array([np.percentile(size, (50, 99)) if len(size) else (0, 0) for size in sizes])
+    return np.maximum(marks[:, 0], marks[:, 1] / 10)
