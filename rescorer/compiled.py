@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,3 +58,17 @@ def bound(function: Function, *fixed: Any, like: tuple[Any, ...]) -> Callable[..
     compile_for = getattr(function, "compile", None)  # there is none with NUMBA_DISABLE_JIT
     types = tuple(map(numba.typeof, (*fixed, *like)))
     return partial(compile_for(types) if compile_for else function, *fixed)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """In a kernel: start bringing `array[index]` from memory, without waiting for it."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        row = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [row.type, *[cgutils.int32_t] * 3])
+        call = builder.module.declare_intrinsic("llvm.prefetch", [row.type], kind)
+        builder.call(call, [row, *map(cgutils.int32_t, (0, 3, 1))])  # to read, to keep, as data
+
+    return numba.void(array, numba.int64), generate

@@ -20,18 +20,13 @@ from rescorer.files import FilePath
 from rescorer.lm.combined import LanguageModel, Predictions
 from rescorer.lm.ngram import Ngram
 from rescorer.lm.part import Moment
+from rescorer.lm.sentences import plain_logprobs, sentence_logprobs
 from rescorer.loading import open_model
 from rescorer.ranking import ranked_result, word_beliefs
 from rescorer.records import Name, Record, RecordLike, parse_record
 from rescorer.results import Result
 from rescorer.scoring import Scored, score_record
-from rescorer.search.prefix_tree import (
-    chains,
-    path_sums,
-    plain_logprobs,
-    prefix_tree,
-    sentence_logprobs,
-)
+from rescorer.search.prefix_tree import chains, path_sums, prefix_tree
 from rescorer.state import State, turn_rows
 from rescorer.tokens import Tokens
 from rescorer.weights import DEFAULTS, POSTERIOR, TOTAL, Tuning, Weights, highest_oov_weight

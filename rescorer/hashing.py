@@ -45,6 +45,6 @@ def set_default(table: np.ndarray, key: int, value: int) -> int:
 def index_keys(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
     """A table of these pairs. Of a key given twice, the first value counts."""
     table = new_table(len(keys))
-    for index in range(len(keys)):
+    for index in range(min(len(keys), len(values))):
         set_default(table, keys[index], values[index])
     return table

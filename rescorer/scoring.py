@@ -16,8 +16,9 @@ from rescorer.first_pass import distinct_candidates, with_proposals
 from rescorer.hashing import ABSENT, get, index_keys
 from rescorer.lm.combined import Predictions, mixtures_of
 from rescorer.lm.part import Moment
+from rescorer.lm.sentences import sentence_logprobs
 from rescorer.records import Hypothesis, LatticeSource, Word
-from rescorer.search.prefix_tree import path_sums, prefix_tree, sentence_logprobs
+from rescorer.search.prefix_tree import path_sums, prefix_tree
 from rescorer.tokens import END, NO_TIMES, UNKNOWN, Tokens
 from rescorer.weights import ACOUSTIC, PARTS, POSTERIOR, REPLACED, Weights, overridden
 

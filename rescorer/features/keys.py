@@ -9,12 +9,13 @@ from rescorer.compiled import inner, kernel
 from rescorer.features.text import is_plain, join_lines, normalise
 
 _SPACE, _NEWLINE = 32, 10
-_LOWER_CASE = 32  # this bit lowers a letter, and digits and apostrophes have it already
-_FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+_LOWER_CASE = 0x2020202020202020  # lowers letters; digits and apostrophes have the bit already
+_ALL_BITS = np.uint64(2**64 - 1)
+_PRIME = np.uint64(0x100000001B3)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 # The keys of `</s>` and `<unk>`.
-END_KEY, UNKNOWN_KEY = 9045497937843079934, -3630411074653451479
+END_KEY, UNKNOWN_KEY = -2341363438700584521, 1843431964735275638
 
 
 class Sentences(NamedTuple):
@@ -41,58 +42,74 @@ def keys_of(words: Sequence[str]) -> np.ndarray:
 @inner
 def combine(first: int, second: int) -> int:
     """A well-mixed key for an ordered pair of keys or numbers."""
-    mixed = (np.uint64(first) * _FNV_PRIME + np.uint64(second)) * _GOLDEN
+    mixed = (np.uint64(first) * _PRIME + np.uint64(second)) * _GOLDEN
     return np.int64(mixed ^ (mixed >> np.uint64(32)))  # type: ignore[return-value]
 
 
 @inner
-def span_key(text: bytes | np.ndarray, begin: int, end: int) -> int:
-    """The key of the word whose UTF-8 is `text[begin:end]`."""
-    running = _FNV_START
-    for position in range(begin, end):
-        running = _with_byte(running, text[position])
-    return combine(0, running)  # type: ignore[arg-type]
+def span_key(text: bytes | np.ndarray, begin: int, end: int, case_bits: int = 0) -> int:
+    """The key of the word whose UTF-8 is `text[begin:end]`, with `case_bits` set in it."""
+    key = 0
+    while end - begin > 8:
+        key, begin = combine(key, _eight_bytes(text, begin) | case_bits), begin + 8
+    kept = np.int64(_ALL_BITS >> np.uint64(8 * (8 - (end - begin)) & 63))
+    return combine(key, (_eight_bytes(text, begin) | case_bits) & kept)
 
 
 @inner
-def _with_byte(running: np.uint64, byte: int) -> np.uint64:
-    return (running ^ np.uint64(byte)) * _FNV_PRIME
+def _eight_bytes(text: bytes | np.ndarray, at: int) -> int:
+    """As one little-endian number, with zeros past the end of the text."""
+    value = 0
+    if at + 8 <= len(text):
+        for index in range(8):  # the compiler makes this a single load
+            value |= np.int64(text[np.uint64(at) + np.uint64(index)]) << 8 * index
+    else:
+        for index in range(len(text) - at):
+            value |= np.int64(text[at + index]) << 8 * index
+    return value
 
 
 @kernel
 def split_keys(lines: bytes, line_count: int) -> tuple[np.ndarray, np.ndarray]:
     """Keys and bounds of the space-separated words on each of `line_count` lines."""
-    return _split(lines, line_count, 0)
+    return _split(lines, line_count, 0)[:2]
 
 
 @kernel
 def plain_keys(lines: bytes, line_count: int) -> tuple[np.ndarray, np.ndarray]:
     """As `split_keys`, in lower case. There are no bounds if the lines need more than that."""
-    if not is_plain(lines, line_count):
-        return np.empty(0, np.int64), np.empty(0, np.int64)
-    return _split(lines, line_count, _LOWER_CASE)
+    if is_plain(lines):
+        keys, bounds, lines_found = _split(lines, line_count, _LOWER_CASE)
+        if lines_found == line_count:
+            return keys, bounds
+    return np.empty(0, np.int64), np.empty(0, np.int64)
 
 
 @kernel
-def _split(lines: bytes, line_count: int, case_bit: int) -> tuple[np.ndarray, np.ndarray]:
-    """Written without a branch at word ends, which the processor could never foresee."""
-    keys, bounds = np.empty(len(lines) // 2 + 2, np.int64), np.zeros(line_count + 1, np.int64)
-    count, line, running, in_word = np.uint64(0), 0, _FNV_START, False
-    for position in range(np.uint64(len(lines))):
-        byte = lines[position]
-        is_gap = (byte == _SPACE) | (byte == _NEWLINE)
-        keys[count] = running
-        count += np.uint64(is_gap & in_word)
-        running, in_word = (
-            _FNV_START if is_gap else _with_byte(running, byte | case_bit),
-            not is_gap,
-        )
-        if byte == _NEWLINE and line < line_count:
+def _split(lines: bytes, line_count: int, case_bits: int) -> tuple[np.ndarray, np.ndarray, int]:
+    """Gaps are found first, with no branch at word ends, which a processor cannot foresee."""
+    gaps, gap_count = np.empty(len(lines) + 1, np.int64), np.uint64(0)
+    for position in range(len(lines)):
+        gaps[gap_count] = position
+        gap_count += np.uint64(lines[np.uint64(position)] <= _SPACE)
+    gaps[gap_count] = len(lines)
+    keys, bounds = np.empty(gap_count + np.uint64(1), np.int64), np.zeros(line_count + 1, np.int64)
+    count, line = _hash_words(lines, gaps[: len(keys)], case_bits, keys, bounds)
+    return keys[:count], bounds, line
+
+
+@inner
+def _hash_words(
+    lines: bytes, gaps: np.ndarray, case_bits: int, keys: np.ndarray, bounds: np.ndarray
+) -> tuple[int, int]:
+    count = line = begin = 0
+    for gap in range(len(gaps)):
+        end = gaps[gap]
+        if end > begin:
+            keys[np.uint64(count)] = span_key(lines, begin, end, case_bits)
+            count += 1
+        if end == len(lines) or lines[np.uint64(end)] == _NEWLINE:
             line += 1
-            bounds[line] = count
-    keys[count] = running
-    count += np.uint64(in_word)
-    bounds[line + 1 :] = count
-    for index in range(count):
-        keys[index] = combine(0, keys[index])
-    return keys[:count], bounds
+            bounds[min(line, len(bounds) - 1)] = count
+        begin = end + 1
+    return count, line

@@ -36,7 +36,9 @@ def normalise(text: str) -> str:
 def normalise_lines(texts: Sequence[str]) -> bytes:
     """UTF-8 of the normalised texts, one to a line. Runs of spaces may remain."""
     lines = join_lines(texts)
-    return lines.lower() if is_plain(lines, len(texts)) else join_lines(map(normalise, texts))
+    if is_plain(lines) and lines.count(b"\n") == len(texts) - 1:
+        return lines.lower()
+    return join_lines(map(normalise, texts))
 
 
 def join_lines(texts: Iterable[str]) -> bytes:
@@ -44,24 +46,28 @@ def join_lines(texts: Iterable[str]) -> bytes:
 
 
 @inner
-def is_plain(lines: bytes, line_count: int) -> bool:
+def is_plain(lines: bytes) -> bool | np.bool_:
     """Whether lower case is all that these lines need, as with most decoders' output.
 
     That is so for ASCII letters and digits, spaces, and apostrophes that follow a letter.
     """
-    odd = newlines = np.uint32(0)
-    for position in range(np.uint64(len(lines))):
-        byte = lines[position]
-        odd |= not (_is_alphanumeric(byte) | (byte == 32) | (byte == 10) | (byte == _APOSTROPHE))
-        newlines = np.uint32(newlines + (byte == 10))
-    for position in range(np.uint64(max(len(lines) - 1, 0))):
-        odd |= (lines[position + np.uint64(1)] == _APOSTROPHE) & ~_is_alphanumeric(lines[position])
-    return not odd and newlines == line_count - 1 and not (len(lines) and lines[0] == _APOSTROPHE)
+    plain = not len(lines) or _is_plain_after(32, lines[0])
+    for position in range(1, len(lines)):  # free of branches, so that it vectorises
+        plain &= _is_plain_after(lines[np.uint64(position - 1)], lines[np.uint64(position)])
+    return plain
+
+
+@inner
+def _is_plain_after(before: int, byte: int) -> np.bool_:
+    contraction = (byte == _APOSTROPHE) & _is_alphanumeric(before)
+    return _is_alphanumeric(byte) | (byte == 32) | (byte == 10) | contraction
 
 
 @inner
 def _is_alphanumeric(byte: int) -> np.bool_:
-    return (np.uint8((byte | 32) - 97) < 26) | (np.uint8(byte - 48) < 10)
+    return (np.uint8(np.uint8(byte | 32) - 97) < np.uint8(26)) | (
+        np.uint8(byte - 48) < np.uint8(10)
+    )
 
 
 @lru_cache(maxsize=1 << 17)

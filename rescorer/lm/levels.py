@@ -39,7 +39,7 @@ def build_ngram(vocabulary: Vocabulary, levels: Sequence[Level], derive: bool = 
     first, words = _group_by_state(tables)
     surplus = _link(tables, state_length, first, words, derive)
     counts = np.bincount(state_length, np.diff(first), len(levels)).astype(int).tolist()
-    return Ngram(vocabulary, counts, *tables[1:], state_length, Successors(first, words, surplus))
+    return Ngram(vocabulary, counts, *tables[1:-1], state_length, Successors(first, words, surplus))
 
 
 def list_levels(ngram: Ngram) -> list[Level]:
@@ -70,7 +70,7 @@ def _fill(
     grams = np.zeros(rows, GRAM)
     grams["state"] = FREE
     most_states = len(vocabulary) + rows  # untouched pages cost nothing
-    tables = Tables(vocabulary.table, unigrams, grams, np.zeros(most_states, STATE))
+    tables = Tables(vocabulary.table, unigrams, grams, np.zeros(most_states, STATE), len(levels))
     state_length = np.zeros(most_states, np.uint8)
     state_count, room = 1, int(rows * _FULLEST)
     for level in levels:

@@ -31,6 +31,7 @@ class Tables(NamedTuple):
     unigrams: np.ndarray  # GRAM, by word id
     grams: np.ndarray  # GRAM, hashed by state and word
     states: np.ndarray  # STATE
+    order: int
 
 
 class Successors(NamedTuple):
@@ -65,7 +66,7 @@ class Ngram:
 
     @cached_property
     def tables(self) -> Tables:
-        return Tables(self.vocabulary.table, self.unigrams, self.grams, self.states)
+        return Tables(self.vocabulary.table, self.unigrams, self.grams, self.states, self.order)
 
     @cached_property
     def unigram(self) -> np.ndarray:

@@ -12,8 +12,8 @@ from rescorer.columns.unigram import unigram_logprobs
 from rescorer.compiled import inner, kernel
 from rescorer.features.keys import END_KEY, combine
 from rescorer.lm.ngram import Ngram
+from rescorer.lm.sentences import sentence_logprobs
 from rescorer.loading import open_model
-from rescorer.search.prefix_tree import sentence_logprobs
 
 HASH_BITS = 20
 MEASURES = (

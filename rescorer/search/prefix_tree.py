@@ -3,14 +3,11 @@
 import numpy as np
 
 from rescorer.compiled import kernel
-from rescorer.features.keys import END_KEY, combine, plain_keys
+from rescorer.features.keys import END_KEY, combine
 from rescorer.hashing import new_table, set_default
 from rescorer.lm.ngram import Tables, advance, start_state
 from rescorer.lm.vocabulary import word_id
 from rescorer.tokens import END, NO_PARENT, NO_TIMES, Tokens
-
-_STEP = np.dtype([("code", "i8"), ("logprob", "f8"), ("next", "i8")])
-_REMEMBERED_STEPS = 256
 
 
 def chains(tables: Tables, keys: np.ndarray, bounds: np.ndarray, times: np.ndarray) -> Tokens:
@@ -32,13 +29,14 @@ def grow(
     unigrams: np.ndarray,
     grams: np.ndarray,
     states: np.ndarray,
+    order: int,
     keys: np.ndarray,
     bounds: np.ndarray,
     times: np.ndarray,
     share: bool,
 ) -> tuple[np.ndarray, ...]:
     """The columns of `Tokens`, then the leaves. Plain arrays cross into a kernel fastest."""
-    tables = Tables(vocabulary, unigrams, grams, states)
+    tables = Tables(vocabulary, unigrams, grams, states, order)
     most = len(keys) + len(bounds) - 1
     token_key, logprob = np.empty(most, np.int64), np.empty(most)
     word, parent = np.empty(most, np.int32), np.empty(most, np.int32)
@@ -90,51 +88,6 @@ def path_sums(values: np.ndarray, parent: np.ndarray, leaves: np.ndarray) -> np.
     sums = np.empty(len(leaves))
     for index in range(len(leaves)):
         sums[index] = running[leaves[index]]
-    return sums
-
-
-def sentence_logprobs(tables: Tables, keys: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """The n-gram's log probability of each sentence, for when the tokens are not needed."""
-    return _sentence_logprobs(*tables, keys, bounds)
-
-
-@kernel
-def plain_logprobs(
-    vocabulary: np.ndarray,
-    unigrams: np.ndarray,
-    grams: np.ndarray,
-    states: np.ndarray,
-    lines: bytes,
-    line_count: int,
-) -> np.ndarray:
-    """The same from text, in one call. Empty if the lines are not plain; see `plain_keys`."""
-    keys, bounds = plain_keys(lines, line_count)
-    return _sentence_logprobs(vocabulary, unigrams, grams, states, keys, bounds)
-
-
-@kernel
-def _sentence_logprobs(
-    vocabulary: np.ndarray,
-    unigrams: np.ndarray,
-    grams: np.ndarray,
-    states: np.ndarray,
-    keys: np.ndarray,
-    bounds: np.ndarray,
-) -> np.ndarray:
-    """Hypotheses differ in few words, so most steps were just taken, and are remembered."""
-    tables = Tables(vocabulary, unigrams, grams, states)
-    sums = np.empty(max(len(bounds) - 1, 0))
-    steps = np.zeros(_REMEMBERED_STEPS, _STEP)
-    for sentence in range(len(sums)):
-        total, state, end = 0.0, start_state(tables), bounds[sentence + 1]
-        for position in range(bounds[sentence], end + 1):
-            key = keys[position] if position < end else END_KEY
-            step = steps[(key ^ state) & (_REMEMBERED_STEPS - 1)]
-            if step.code != key ^ state:
-                step.code = key ^ state
-                step.logprob, step.next = advance(tables, state, word_id(vocabulary, key))
-            total, state = total + step.logprob, step.next
-        sums[sentence] = total
     return sums
 
 
