@@ -9,7 +9,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from benchmarks.harness import Figure, race, records
 from benchmarks.neural import wer
 from rescorer import Rescorer
-from rescorer.columns.pretrained import Pretrained, as_prose
+from rescorer.columns.pretrained.column import Pretrained, as_prose
 from rescorer.records import Record
 from rescorer.training.tune import tune
 

@@ -16,8 +16,8 @@ from rescorer.lm.corpus import Corpus, Fitting
 from rescorer.lm.topic import paper
 from rescorer.lm.topic.lexicon import RARE
 from rescorer.lm.topic.text import Stream, Text
+from rescorer.ngram.prefix_tree import prefix_tree
 from rescorer.records import Record
-from rescorer.search.prefix_tree import prefix_tree
 from rescorer.training.train import train
 
 PAPER = [

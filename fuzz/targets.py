@@ -15,9 +15,9 @@ from rescorer.formats import FORMATS, read_body
 from rescorer.formats.lattices import export_lattice, read_lattice
 from rescorer.lm.files import sphinx
 from rescorer.lm.files.arpa import parse_arpa
-from rescorer.lm.ngram import Ngram
+from rescorer.ngram.prefix_tree import chains
+from rescorer.ngram.tables import Ngram
 from rescorer.records import LatticeSource
-from rescorer.search.prefix_tree import chains
 from rescorer.tokens import NO_TIMES
 from tests.formats.paths import check_invariants
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rescorer.engine import Rescorer as Rescorer
     from rescorer.errors import InputError as InputError
+    from rescorer.lm.state import State as State
     from rescorer.records import Hypothesis as Hypothesis
     from rescorer.records import Record as Record
     from rescorer.results import Result as Result
-    from rescorer.state import State as State
     from rescorer.training.train import train as train
     from rescorer.training.tune import tune as tune
 
@@ -20,7 +20,7 @@ _HOMES = {
     "Hypothesis": "records",
     "Record": "records",
     "Result": "results",
-    "State": "state",
+    "State": "lm.state",
     "train": "training.train",
     "tune": "training.tune",
 }

@@ -10,7 +10,7 @@ from msgspec import Struct
 from rescorer.records import LatticeSource, Name, Word
 
 if TYPE_CHECKING:
-    from rescorer.state import State
+    from rescorer.lm.state import State
 
 
 class Token(Struct, omit_defaults=True):

@@ -10,8 +10,8 @@ from weakref import WeakValueDictionary
 
 from starlette.exceptions import HTTPException
 
+from rescorer.lm.state import State
 from rescorer.records import Name
-from rescorer.state import State
 from service import metrics
 from service.errors import overloaded
 from service.stores.store import Key, Store, StoreAway

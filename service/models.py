@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from rescorer.engine import Rescorer
 from rescorer.errors import InputError
-from rescorer.loading import BUILTIN
 from rescorer.records import parse_record
-from rescorer.storage import MANIFEST
+from rescorer.storage.folder import MANIFEST
+from rescorer.storage.loading import BUILTIN
 from service import metrics
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ import msgspec
 
 from rescorer.engine import Rescorer
 from rescorer.errors import InputError
+from rescorer.lm.state import State
 from rescorer.records import Name, Record
 from rescorer.results import Result
-from rescorer.state import State
 from service import metrics, parsing
 from service.call import Call
 from service.conversations import Conversations

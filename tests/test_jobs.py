@@ -10,10 +10,11 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
-from rescorer import InputError, Record, Rescorer, jobs
+from rescorer import InputError, Record, Rescorer
 from rescorer.cli import main
+from rescorer.jobs import spreading as jobs
+from rescorer.jobs.spilling import SpillingStates
 from rescorer.records import parse_record
-from rescorer.spilling import SpillingStates
 from tests.service.toy import write_arpa
 from tests.support.serving import free_port, wait_until
 

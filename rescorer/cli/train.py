@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
     from rescorer.formats import read_corpus
     from rescorer.progress import progress
     from rescorer.records import parse_json
-    from rescorer.storage import check_destination
+    from rescorer.storage.folder import check_destination
     from rescorer.training.train import train
 
     check_destination(args.out)

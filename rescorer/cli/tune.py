@@ -14,8 +14,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from rescorer.columns.pretrained import Pretrained
-    from rescorer.storage import check_destination
+    from rescorer.columns.pretrained.column import Pretrained
+    from rescorer.storage.folder import check_destination
     from rescorer.training.tune import tune
 
     check_destination(args.out)

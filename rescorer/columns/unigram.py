@@ -13,7 +13,7 @@ import numpy as np
 from rescorer.columns.column import Candidates, Column
 from rescorer.compiled import kernel
 from rescorer.lm.part import Moment
-from rescorer.lm.vocabulary import word_id
+from rescorer.ngram.vocabulary import word_id
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from msgspec import Struct, structs
 
+from rescorer.engine.first_pass import distinct_candidates
 from rescorer.errors import InputError, located
 from rescorer.evaluation.counts import errors_of
 from rescorer.evaluation.oracle import lattice_oracle
 from rescorer.evaluation.wer import Alignments
 from rescorer.features.keys import encode
-from rescorer.first_pass import distinct_candidates
 from rescorer.formats.lattices import read_lattice
 from rescorer.jobs import States
 from rescorer.records import Record

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer import limits
-from rescorer.alignment import DELETION, INSERTION, MATCH, SUBSTITUTION
 from rescorer.compiled import inner, kernel
 from rescorer.errors import InputError, located
+from rescorer.features.alignment import DELETION, INSERTION, MATCH, SUBSTITUTION
 from rescorer.features.keys import keys_of
 
 ALTERNATION = re.compile(r"(?<!\S)\{[^{}/]*/")

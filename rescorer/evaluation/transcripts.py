@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rescorer.engine.first_pass import distinct_candidates
 from rescorer.errors import InputError, located
 from rescorer.evaluation import timed
 from rescorer.files import FilePath
-from rescorer.first_pass import distinct_candidates
 from rescorer.formats import corpus, ctm, jsonl, table
 from rescorer.formats.source import Source
 from rescorer.records import Record, parse_json

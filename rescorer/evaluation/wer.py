@@ -9,10 +9,11 @@ from typing import Literal, get_args
 import numpy as np
 from msgspec import Struct, structs
 
-from rescorer import alignment, limits
+from rescorer import limits
 from rescorer.errors import InputError
 from rescorer.evaluation import sclite
 from rescorer.evaluation.counts import Counts, tally, words_of
+from rescorer.features import alignment
 from rescorer.features.keys import Sentences, split_keys
 from rescorer.features.text import normalise, normalise_lines
 

@@ -7,8 +7,8 @@ from math import nan
 import numpy as np
 
 from rescorer import limits
-from rescorer.alignment import DELETION, INSERTION, edit_steps
 from rescorer.compiled import kernel
+from rescorer.features.alignment import DELETION, INSERTION, edit_steps
 from rescorer.features.keys import Sentences, encode
 from rescorer.records import Word
 from rescorer.tokens import NO_TIMES

@@ -6,7 +6,7 @@ from rescorer.compiled import kernel
 from rescorer.features.keys import END_KEY, UNKNOWN_KEY, combine
 from rescorer.hashing import ABSENT, get, new_table, set_default
 from rescorer.lm.part import Mixture
-from rescorer.state import CERTAIN
+from rescorer.lm.state import CERTAIN
 from rescorer.tokens import NO_PARENT, Tokens
 
 _LENGTHS = ("words", "pairs", "triples")

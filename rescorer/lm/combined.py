@@ -12,10 +12,10 @@ import numpy as np
 
 from rescorer.compiled import kernel
 from rescorer.hashing import new_table, set_default
-from rescorer.lm.ngram import Ngram
 from rescorer.lm.part import GroupScaling, Mixture, Moment, Part, Prediction, WordScaling
 from rescorer.lm.scaling import Scaler
-from rescorer.lm.vocabulary import word_id
+from rescorer.ngram.tables import Ngram
+from rescorer.ngram.vocabulary import word_id
 from rescorer.tokens import NO_PARENT, UNKNOWN, Tokens
 
 CERTAINTY_FEATURES = 6

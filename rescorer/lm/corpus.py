@@ -10,9 +10,9 @@ import numpy as np
 from rescorer.errors import InputError
 from rescorer.features.keys import encode
 from rescorer.features.word_times import word_times
-from rescorer.lm.ngram import Ngram
+from rescorer.ngram.prefix_tree import chains
+from rescorer.ngram.tables import Ngram
 from rescorer.records import Record
-from rescorer.search.prefix_tree import chains
 from rescorer.tokens import Tokens
 
 

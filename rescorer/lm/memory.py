@@ -14,8 +14,8 @@ from rescorer.features.keys import combine
 from rescorer.hashing import new_table, set_default
 from rescorer.lm.cache import cache_mixtures
 from rescorer.lm.part import Mixture, Moment, Part, Prediction, WordScaling
-from rescorer.lm.vocabulary import word_id
-from rescorer.state import CERTAIN, speaker_hash
+from rescorer.lm.state import CERTAIN, speaker_hash
+from rescorer.ngram.vocabulary import word_id
 from rescorer.tokens import UNKNOWN, Tokens
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from rescorer.tokens import Tokens
 
 if TYPE_CHECKING:
     from rescorer.lm.corpus import Fitting
-    from rescorer.lm.ngram import Ngram
+    from rescorer.ngram.tables import Ngram
 
 _PROMPT_WORDS = 1000
 

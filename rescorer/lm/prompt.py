@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from rescorer.lm.cache import cache_mixtures
 from rescorer.lm.part import Moment, Part, Prediction
-from rescorer.state import turn_rows
+from rescorer.lm.state import turn_rows
 from rescorer.tokens import Tokens
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from rescorer.features.keys import combine, encode
 from rescorer.hashing import ABSENT, get, index_keys
 from rescorer.lm.cache import cache_mixtures
 from rescorer.lm.part import Moment, Part, Prediction
-from rescorer.state import CERTAIN, HEARD
+from rescorer.lm.state import CERTAIN, HEARD
 from rescorer.tokens import Tokens
 
 if TYPE_CHECKING:

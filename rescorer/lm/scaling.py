@@ -12,8 +12,8 @@ import numpy as np
 from rescorer.compiled import arithmetic, inner, kernel
 from rescorer.features.keys import combine
 from rescorer.hashing import ABSENT, get, new_table, set_default
-from rescorer.lm.ngram import ROOT, Ngram
 from rescorer.lm.part import GroupScaling, WordScaling
+from rescorer.ngram.tables import ROOT, Ngram
 from rescorer.tokens import END, Tokens
 
 _NO_WORDS = WordScaling(np.zeros(0, np.int32), np.zeros(0, np.float32))

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from rescorer.alignment import GAP, align
 from rescorer.columns.column import Proposal
+from rescorer.features.alignment import GAP, align
 from rescorer.features.keys import keys_of
 from rescorer.features.text import normalise
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.alignment import distances
 from rescorer.columns.column import Candidates
 from rescorer.columns.unigram import unigram_logprobs
 from rescorer.compiled import inner, kernel
+from rescorer.features.alignment import distances
 from rescorer.features.keys import END_KEY, combine
-from rescorer.lm.ngram import Ngram
-from rescorer.lm.sentences import sentence_logprobs
-from rescorer.loading import open_model
+from rescorer.ngram.sentences import sentence_logprobs
+from rescorer.ngram.tables import Ngram
+from rescorer.storage.loading import open_model
 
 HASH_BITS = 20
 MEASURES = (

@@ -8,7 +8,7 @@ from rescorer import limits
 from rescorer.compiled import inner, kernel
 from rescorer.features.keys import combine
 from rescorer.hashing import ABSENT, set_default
-from rescorer.lm.ngram import Tables, advance, start_state
+from rescorer.ngram.tables import Tables, advance, start_state
 from rescorer.search.graph import group_by
 from rescorer.tokens import END
 

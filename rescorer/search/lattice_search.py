@@ -14,8 +14,8 @@ from rescorer.compiled import kernel
 from rescorer.features.keys import END_KEY, combine, encode
 from rescorer.lattice import Lattice
 from rescorer.lm.combined import LanguageModel
-from rescorer.lm.ngram import Ngram
 from rescorer.lm.part import Moment
+from rescorer.ngram.tables import Ngram
 from rescorer.search.distinct_paths import NO_WORD
 from rescorer.search.expansion import EMPTY, Links, Scoring, expand
 from rescorer.search.graph import Graph, best_arcs_in, best_path, within_beam

@@ -8,14 +8,14 @@ from typing import Any
 from rescorer.features.keys import Sentences, encode
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.corpus import Corpus, Fitting, reference_of
-from rescorer.lm.estimate import estimate_over, vocabulary_of
-from rescorer.lm.interpolate import fit_share, interpolate
-from rescorer.lm.ngram import Ngram
-from rescorer.lm.vocabulary import SPECIAL_WORDS
-from rescorer.loading import untrained
+from rescorer.ngram.estimate import estimate_over, vocabulary_of
+from rescorer.ngram.interpolate import fit_share, interpolate
+from rescorer.ngram.tables import Ngram
+from rescorer.ngram.vocabulary import SPECIAL_WORDS
 from rescorer.progress import progress
 from rescorer.records import Record
-from rescorer.registry import PARTS, registered
+from rescorer.storage.loading import untrained
+from rescorer.storage.registry import PARTS, registered
 from rescorer.training.combine import combine
 
 log = logging.getLogger(__name__)

@@ -6,15 +6,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rescorer.columns.pretrained import Pretrained
+from rescorer.columns.pretrained.column import Pretrained
 from rescorer.engine import Rescorer
 from rescorer.errors import InputError, import_extra, located
 from rescorer.features.place import with_packed_regions
 from rescorer.files import FilePath
 from rescorer.lm.corpus import reference_of
-from rescorer.loading import open_model
 from rescorer.records import Record, RecordLike, parse_record
-from rescorer.registry import PARTS, registered
+from rescorer.storage.loading import open_model
+from rescorer.storage.registry import PARTS, registered
 from rescorer.training.language_model import LmTrainer
 from rescorer.training.reranking import LEAST_LISTS, with_reranker
 from rescorer.training.split import folds

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from rescorer.alignment import distances
 from rescorer.columns.column import Candidates
 from rescorer.engine import Rescorer
 from rescorer.errors import located
+from rescorer.features.alignment import distances
 from rescorer.features.keys import encode
 from rescorer.lm.corpus import reference_of
 from rescorer.records import Record

@@ -3,7 +3,7 @@
 import time
 from collections import OrderedDict, defaultdict
 
-from rescorer.state import State
+from rescorer.lm.state import State
 from service.stores.store import NOTHING, Key, Saved, Store
 
 _Entries = OrderedDict[str, tuple[Saved, float]]  # with their expiry times, soonest first

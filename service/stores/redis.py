@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from rescorer.errors import InputError, import_extra
-from rescorer.state import State
+from rescorer.lm.state import State
 from service.stores.store import NOTHING, Key, Saved, Store, StoreAway, decode_state, new_version
 
 _TIMEOUT_SECONDS = 0.5

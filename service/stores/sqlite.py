@@ -4,7 +4,7 @@ import sqlite3
 import time
 from pathlib import Path
 
-from rescorer.state import State
+from rescorer.lm.state import State
 from service.stores.store import NOTHING, Key, Saved, Store, StoreAway, decode_state, new_version
 
 # The file lasts only as long as the service, so nothing waits for the disk. That makes each

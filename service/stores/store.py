@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from rescorer.errors import InputError, LimitError
-from rescorer.state import State
+from rescorer.lm.state import State
 
 
 class Key(NamedTuple):

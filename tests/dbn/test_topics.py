@@ -11,9 +11,9 @@ from rescorer.dbn.em import mean_logprob
 from rescorer.errors import InputError
 from rescorer.evaluation.perplexity import perplexity
 from rescorer.lm.corpus import Corpus, Fitting
-from rescorer.lm.estimate import estimate_ngram
 from rescorer.lm.topic import paper
 from rescorer.lm.topic.text import Text
+from rescorer.ngram.estimate import estimate_ngram
 from rescorer.records import parse_record
 from rescorer.training.train import train
 from tests.support.distributions import next_word_total

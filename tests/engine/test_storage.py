@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rescorer import InputError, Rescorer, storage, train
+from rescorer import InputError, Rescorer, train
 from tests.support.toy import nbest
 
 RECORD = nbest(("turn on", -1), ("turn off", -1), prompt="off?")
@@ -45,7 +45,7 @@ def test_an_interrupted_save_leaves_the_old_model(model, saved, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(storage.json, "dump", interrupt)
+        patch.setattr(json, "dump", interrupt)
         train(["something else"]).save(saved)
     assert Rescorer.load(saved).rescore(RECORD) == model.rescore(RECORD)
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rescorer import alignment
 from rescorer.errors import LimitError
+from rescorer.features import alignment
 from rescorer.features.keys import encode
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rescorer import InputError, train
-from rescorer.lm.estimate import estimate_over, vocabulary_of
-from rescorer.lm.interpolate import interpolate
-from rescorer.lm.levels import list_levels
+from rescorer.ngram.estimate import estimate_over, vocabulary_of
+from rescorer.ngram.interpolate import interpolate
+from rescorer.ngram.levels import list_levels
 from tests.support.distributions import next_word_total
 from tests.support.toy import BIGRAMS, LN10, UNIGRAMS, arpa
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from examples import household
 from rescorer import Rescorer, train
-from rescorer.registry import PARTS
+from rescorer.storage.registry import PARTS
 from tests.support.distributions import next_word_total
 
 WORDS = ["i", "would", "like", "some", "coffee", "please", "stop", "here"]

@@ -13,9 +13,9 @@ import pytest
 from rescorer import Rescorer
 from rescorer.errors import InputError
 from rescorer.lm.corpus import Corpus, Fitting
-from rescorer.lm.estimate import estimate_ngram
 from rescorer.lm.neural import part as part_module
 from rescorer.lm.neural.part import Neural
+from rescorer.ngram.estimate import estimate_ngram
 from rescorer.records import parse_record
 from rescorer.training.train import CONTEXTS, train
 

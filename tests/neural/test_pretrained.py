@@ -8,9 +8,9 @@ import pytest
 
 from rescorer import Rescorer, limits
 from rescorer.cli import main
-from rescorer.columns import pretrained
-from rescorer.columns.pretrained import Pretrained, as_prose
-from rescorer.columns.pretrained_packing import common_length, pack
+from rescorer.columns.pretrained import column as pretrained
+from rescorer.columns.pretrained.column import Pretrained, as_prose
+from rescorer.columns.pretrained.packing import common_length, pack
 from rescorer.errors import InputError, LimitError
 from rescorer.training.train import train
 
@@ -107,7 +107,7 @@ def transformers():
 
 @pytest.fixture(scope="module")
 def exact(transformers):
-    from rescorer.columns.pretrained_model import CausalModel
+    from rescorer.columns.pretrained.model import CausalModel
 
     return CausalModel.load(NAME, int8=False)
 
@@ -134,7 +134,7 @@ def test_texts_are_compared_by_what_differs_and_no_token_is_ruled_out(exact):
 
 
 def test_int8_stays_close(exact):
-    from rescorer.columns.pretrained_int8 import supports_int8
+    from rescorer.columns.pretrained.int8 import supports_int8
 
     model = pretrained.load_model(NAME)
     assert model.is_int8 == (supports_int8() and model.device.type == "cpu")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rescorer.errors import LimitError
-from rescorer.state import State, turn_rows
+from rescorer.lm.state import State, turn_rows
 from service.conversations import Conversations
 from service.stores.memory import MemoryStore
 from service.stores.redis import RedisStore

@@ -16,7 +16,7 @@ from rescorer.formats.lattices.graph import (
     connect,
     spell_words,
 )
-from rescorer.formats.lattices.scan import (
+from rescorer.formats.scan import (
     NEWLINE,
     NO_NUMBER,
     SPACE,

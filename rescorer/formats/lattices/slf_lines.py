@@ -8,7 +8,7 @@ from rescorer import limits
 from rescorer.compiled import inner, kernel
 from rescorer.features.keys import span_key
 from rescorer.formats.lattices.graph import TextError
-from rescorer.formats.lattices.scan import (
+from rescorer.formats.scan import (
     NEWLINE,
     NO_NUMBER,
     SPACE,

@@ -10,7 +10,7 @@ from rescorer import limits
 from rescorer.compiled import kernel
 from rescorer.errors import InputError
 from rescorer.features.keys import span_key, split_keys
-from rescorer.formats.lattices.scan import (
+from rescorer.formats.scan import (
     NEWLINE,
     SPACE,
     count_lines,
@@ -21,8 +21,8 @@ from rescorer.formats.lattices.scan import (
 )
 from rescorer.hashing import ABSENT, get, index_keys
 from rescorer.lm.files.listed import ngram_from_listing
-from rescorer.lm.levels import list_levels
-from rescorer.lm.ngram import NEVER, Level, Ngram
+from rescorer.ngram.levels import list_levels
+from rescorer.ngram.tables import NEVER, Level, Ngram
 from rescorer.progress import progress
 
 _LN_10 = np.log(10)

@@ -14,8 +14,8 @@ import numpy as np
 
 from rescorer.errors import InputError, import_extra
 from rescorer.lm.files.listed import ngram_from_listing
-from rescorer.lm.ngram import Level, Ngram
 from rescorer.lm.part import Mixture, Moment, Part, Prediction
+from rescorer.ngram.tables import Level, Ngram
 from rescorer.tokens import UNKNOWN, Tokens
 
 if TYPE_CHECKING:

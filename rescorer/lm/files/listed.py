@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rescorer.errors import InputError
-from rescorer.lm.levels import build_ngram
-from rescorer.lm.ngram import NEVER, Level, Ngram, rarest_logprob
-from rescorer.lm.vocabulary import SPECIAL_WORDS, Vocabulary
+from rescorer.ngram.levels import build_ngram
+from rescorer.ngram.tables import NEVER, Level, Ngram, rarest_logprob
+from rescorer.ngram.vocabulary import SPECIAL_WORDS, Vocabulary
 from rescorer.tokens import END, UNKNOWN
 
 _MOST_FOR_UNLISTED_UNKNOWN = np.log(1e-7)  # too little to disturb the sum of the probabilities

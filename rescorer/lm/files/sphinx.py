@@ -9,7 +9,7 @@ import numpy as np
 from rescorer import limits
 from rescorer.errors import InputError
 from rescorer.lm.files.listed import ngram_from_listing
-from rescorer.lm.ngram import NEVER, Level, Ngram
+from rescorer.ngram.tables import NEVER, Level, Ngram
 
 MAGIC = b"Trie Language Model"
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from rescorer.features.clock import CLOCK_FEATURES, HOUR, WEEKDAY, clock_features
 from rescorer.features.place import active_regions, room_weights
 from rescorer.features.text import normalise
+from rescorer.lm.state import speaker_hash
 from rescorer.records import Record
-from rescorer.state import speaker_hash
 
 SPEAKERS_KEPT = 4
 _PROMPT_WORDS = 64

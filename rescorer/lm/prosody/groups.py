@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.lm.ngram import ROOT, Ngram
+from rescorer.ngram.tables import ROOT, Ngram
 from rescorer.tokens import BEGIN, END, UNKNOWN
 
 _OWN_GROUPS = 79

@@ -9,8 +9,8 @@ import numpy as np
 from rescorer.features import pitch, volume
 from rescorer.features.audio import decode_audio
 from rescorer.features.volume import Levels, Loudness
+from rescorer.lm.state import speaker_hash
 from rescorer.records import Record
-from rescorer.state import speaker_hash
 
 _WINDOW_END = 0.02  # seconds
 _SPEAKERS_KEPT = 16

@@ -7,9 +7,9 @@ from scipy.linalg import block_diag
 from scipy.optimize import minimize
 
 from rescorer.compiled import arithmetic
-from rescorer.lm.ngram import Ngram
 from rescorer.lm.prosody.measures import SILENCED_RATE, Layout, cue_of
 from rescorer.lm.scaling import group_masses
+from rescorer.ngram.tables import Ngram
 from rescorer.tokens import END, UNKNOWN, Tokens
 
 _ADDED_COUNT = 10.0  # to both sides of one of the paper's ratios

@@ -4,9 +4,9 @@ import numpy as np
 
 from rescorer.compiled import kernel
 from rescorer.features.keys import Sentences
-from rescorer.lm.levels import build_ngram, list_levels
-from rescorer.lm.ngram import NEVER, ROOT, Level, Ngram, Tables, advance
-from rescorer.search.prefix_tree import chains
+from rescorer.ngram.levels import build_ngram, list_levels
+from rescorer.ngram.prefix_tree import chains
+from rescorer.ngram.tables import NEVER, ROOT, Level, Ngram, Tables, advance
 from rescorer.tokens import NO_TIMES, UNKNOWN
 
 _EM_STEPS = 100

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from rescorer.compiled import kernel
+from rescorer.engine.scoring import LATTICE_TOP, Scored
 from rescorer.features.keys import Sentences
 from rescorer.features.text import normalise
 from rescorer.hashing import new_table, set_default
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
+from rescorer.ngram.prefix_tree import path_to
 from rescorer.results import Explanation, Ranked, Result, Token
-from rescorer.scoring import LATTICE_TOP, Scored
-from rescorer.search.prefix_tree import path_to
 from rescorer.weights import Tuning, Weights, listed_features, rank
 
 _FOREIGN_SHARE = 0.4  # of unknown words, in every hypothesis
@@ -66,7 +66,7 @@ def ranked_result(
         first_pass = ranked.pop() if first_is_cut else None
         result.explanation = Explanation(in_force, moment.notes, first_pass)
     if record.mbr:
-        from rescorer.alignment import pairwise_distances
+        from rescorer.features.alignment import pairwise_distances
 
         risk = pairwise_distances(candidates.sentences) @ shares
         safest = hypotheses[min(order, key=risk.__getitem__)]

@@ -10,8 +10,8 @@ import torch
 import transformers
 
 from rescorer import limits
-from rescorer.columns.pretrained_int8 import quantise, supports_int8
-from rescorer.columns.pretrained_packing import Tree, common_length, pack
+from rescorer.columns.pretrained.int8 import quantise, supports_int8
+from rescorer.columns.pretrained.packing import Tree, common_length, pack
 from rescorer.errors import InputError
 
 _WINDOW = 512  # tokens in one forward pass

@@ -17,7 +17,7 @@ from rescorer.lm.part import Moment
 from rescorer.tokens import UNKNOWN
 
 if TYPE_CHECKING:
-    from rescorer.columns.pretrained_model import CausalModel
+    from rescorer.columns.pretrained.model import CausalModel
 
 _HEARD_WORDS, _PROMPT_WORDS = 8, 24  # each costs as much time as a word of a hypothesis
 _REACH = 8.0  # nats: the most by which the model is expected to prefer a candidate to the leader
@@ -74,7 +74,7 @@ def load_model(source: str) -> "CausalModel":
         raise InputError(f"pretrained model {source}: no such folder")
     import_extra("torch", "pretrained")
     import_extra("transformers", "pretrained")
-    from rescorer.columns.pretrained_model import CausalModel
+    from rescorer.columns.pretrained.model import CausalModel
 
     with located(f"pretrained model {source}"):
         return CausalModel.load(source)

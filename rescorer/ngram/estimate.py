@@ -9,9 +9,9 @@ from rescorer import limits
 from rescorer.errors import InputError
 from rescorer.features.keys import Sentences, split_keys
 from rescorer.features.text import normalise_lines
-from rescorer.lm.levels import build_ngram
-from rescorer.lm.ngram import NEVER, Level, Ngram
-from rescorer.lm.vocabulary import SPECIAL_WORDS, Vocabulary
+from rescorer.ngram.levels import build_ngram
+from rescorer.ngram.tables import NEVER, Level, Ngram
+from rescorer.ngram.vocabulary import SPECIAL_WORDS, Vocabulary
 from rescorer.tokens import BEGIN, END
 
 _FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])  # where the corpus is too small to tell

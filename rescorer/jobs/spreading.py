@@ -19,8 +19,8 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from rescorer.errors import InputError, import_extra
+from rescorer.jobs.spilling import SpillingStates
 from rescorer.records import Name, Record
-from rescorer.spilling import SpillingStates
 
 Output = TypeVar("Output")
 States = MutableMapping[Name, Any]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rescorer.compiled import inner, kernel
-from rescorer.lm.ngram import (
+from rescorer.ngram.tables import (
     FREE,
     GRAM,
     NEVER,
@@ -18,7 +18,7 @@ from rescorer.lm.ngram import (
     advance,
     gram_slot,
 )
-from rescorer.lm.vocabulary import Vocabulary
+from rescorer.ngram.vocabulary import Vocabulary
 from rescorer.tokens import BEGIN
 
 _ROWS_PER_GRAM = 1.6

@@ -9,8 +9,8 @@ import numpy as np
 from rescorer.compiled import inner, kernel, prefetch
 from rescorer.features.keys import END_KEY, combine, plain_keys
 from rescorer.hashing import home_slot
-from rescorer.lm.ngram import Tables, advance, start_state
-from rescorer.lm.vocabulary import word_id
+from rescorer.ngram.tables import Tables, advance, start_state
+from rescorer.ngram.vocabulary import word_id
 
 # A distinct run of words: its hash, its last word, and a run that can come before it.
 _RUN = np.dtype(

@@ -5,8 +5,8 @@ import numpy as np
 from rescorer.compiled import kernel
 from rescorer.features.keys import END_KEY, combine
 from rescorer.hashing import new_table, set_default
-from rescorer.lm.ngram import Tables, advance, start_state
-from rescorer.lm.vocabulary import word_id
+from rescorer.ngram.tables import Tables, advance, start_state
+from rescorer.ngram.vocabulary import word_id
 from rescorer.tokens import END, NO_PARENT, NO_TIMES, Tokens
 
 

@@ -9,16 +9,16 @@ from rescorer import limits
 from rescorer.columns.column import Candidates
 from rescorer.columns.phrases import Phrases
 from rescorer.compiled import kernel
+from rescorer.engine.first_pass import distinct_candidates, with_proposals
 from rescorer.errors import InputError
 from rescorer.features.text import normalise
 from rescorer.features.word_times import has_times, lend_times, word_times
-from rescorer.first_pass import distinct_candidates, with_proposals
 from rescorer.hashing import ABSENT, get, index_keys
 from rescorer.lm.combined import Predictions, mixtures_of
 from rescorer.lm.part import Moment
-from rescorer.lm.sentences import sentence_logprobs
+from rescorer.ngram.prefix_tree import path_sums, prefix_tree
+from rescorer.ngram.sentences import sentence_logprobs
 from rescorer.records import Hypothesis, LatticeSource, Word
-from rescorer.search.prefix_tree import path_sums, prefix_tree
 from rescorer.tokens import END, NO_TIMES, UNKNOWN, Tokens
 from rescorer.weights import ACOUSTIC, PARTS, POSTERIOR, REPLACED, Weights, overridden
 

@@ -9,25 +9,26 @@ from typing import Any
 
 import numpy as np
 
-from rescorer import limits, storage
+from rescorer import limits
 from rescorer.columns.column import Candidates, Column
 from rescorer.compiled import bound
+from rescorer.engine.ranking import ranked_result, word_beliefs
+from rescorer.engine.scoring import Scored, score_record
 from rescorer.errors import InputError, located
 from rescorer.features.keys import Sentences, encode, split_keys
 from rescorer.features.text import join_lines
 from rescorer.features.word_times import word_times
 from rescorer.files import FilePath
 from rescorer.lm.combined import LanguageModel, Predictions
-from rescorer.lm.ngram import Ngram
 from rescorer.lm.part import Moment
-from rescorer.lm.sentences import plain_logprobs, sentence_logprobs
-from rescorer.loading import open_model
-from rescorer.ranking import ranked_result, word_beliefs
+from rescorer.lm.state import State, turn_rows
+from rescorer.ngram.prefix_tree import chains, path_sums, prefix_tree
+from rescorer.ngram.sentences import plain_logprobs, sentence_logprobs
+from rescorer.ngram.tables import Ngram
 from rescorer.records import Name, Record, RecordLike, parse_record
 from rescorer.results import Result
-from rescorer.scoring import Scored, score_record
-from rescorer.search.prefix_tree import chains, path_sums, prefix_tree
-from rescorer.state import State, turn_rows
+from rescorer.storage import folder
+from rescorer.storage.loading import open_model
 from rescorer.tokens import Tokens
 from rescorer.weights import DEFAULTS, POSTERIOR, TOTAL, Tuning, Weights, highest_oov_weight
 
@@ -36,10 +37,10 @@ States = MutableMapping[Name, State]
 _NO_STATE = State()
 _UNTUNED = Tuning({})
 _CONTEXT_FIELDS = ("timestamp", "room", "regions", "audio", "volume", "prompt")
-_SENTENCES_AT_ONCE = 200  # keeps the prefix tree within the processor's cache
+_SENTENCES_AT_ONCE = 200  # keeps the working tables within the processor's cache
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Rescorer:
     lm: LanguageModel
     columns: tuple[Column, ...] = ()
@@ -64,8 +65,8 @@ class Rescorer:
         paths = (Path(p).resolve() if p and Path(p).exists() else p for p in (path, first_pass_lm))
         return model._remade_by(_load_again, *paths, model.fingerprint, model.tunings)
 
-    def save(self, folder: FilePath) -> None:
-        storage.save(storage.Stored(self.lm, self.columns, self.tunings), folder)
+    def save(self, path: FilePath) -> None:
+        folder.save(folder.Stored(self.lm, self.columns, self.tunings), path)
 
     def score(self, texts: Sequence[str], *, normalise: bool = True) -> np.ndarray:
         """The natural-log probability of each text, sentence end included, with no context."""
@@ -202,7 +203,7 @@ class Rescorer:
         ngram = self.lm.ngram
         return {
             "fingerprint": self.fingerprint,
-            "format_version": storage.VERSION,
+            "format_version": folder.VERSION,
             "order": max(ngram.order, *(p.span + 1 for p in self.lm.parts if p.essential), 0),
             "vocabulary": len(ngram.vocabulary),
             "ngrams": ngram.counts,
@@ -215,7 +216,7 @@ class Rescorer:
 
     def warm_up(self) -> None:
         """Load or compile every kernel that a request can need."""
-        from rescorer.warm_up import RECORDS
+        from rescorer.engine.warm_up import RECORDS
 
         examples = [RECORDS[0] | part.example_context for part in self.lm.parts]
         for result in self.rescore_many([*RECORDS, *examples]):

@@ -13,7 +13,7 @@ import numpy as np
 from rescorer.compiled import inner
 from rescorer.features.keys import combine
 from rescorer.hashing import home_slot
-from rescorer.lm.vocabulary import Vocabulary
+from rescorer.ngram.vocabulary import Vocabulary
 from rescorer.tokens import BEGIN, END, UNKNOWN
 
 ROOT = 0

@@ -20,7 +20,7 @@ PARTS = {
 COLUMNS = {
     "unigram": "rescorer.columns.unigram:Unigram",
     "reranker": "rescorer.reranker.column:Reranker",
-    "pretrained": "rescorer.columns.pretrained:Pretrained",
+    "pretrained": "rescorer.columns.pretrained.column:Pretrained",
 }
 
 

@@ -10,16 +10,15 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from rescorer import storage
 from rescorer.columns.unigram import Unigram
 from rescorer.errors import InputError, located
 from rescorer.files import FilePath, open_binary
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.memory import Memory
-from rescorer.lm.ngram import Ngram
 from rescorer.lm.part import Part
 from rescorer.lm.prompt import Prompt
-from rescorer.storage import Stored
+from rescorer.ngram.tables import Ngram
+from rescorer.storage.folder import MANIFEST, VERSION, Stored, file_checksum, load, save
 from rescorer.weights import GENERAL_TUNINGS
 
 log = logging.getLogger(__name__)
@@ -37,7 +36,7 @@ def open_model(path: FilePath | None) -> Stored:
         general = _converted(_builtin_file(), BUILTIN)
         return general._replace(columns=(Unigram(),), tunings=GENERAL_TUNINGS)
     if Path(path).is_dir():
-        return storage.load(path)
+        return load(path)
     from rescorer.lm.files import kenlm
 
     with open_binary(path) as stream:
@@ -46,7 +45,7 @@ def open_model(path: FilePath | None) -> Stored:
         return _converted(Path(path), "converted")
     with located(path):
         part, unigrams = kenlm.Kenlm.open(Path(path))
-    return Stored(untrained(unigrams, part), (), {}, storage.file_checksum(Path(path)))
+    return Stored(untrained(unigrams, part), (), {}, file_checksum(Path(path)))
 
 
 def untrained(ngram: Ngram, outside: Part | None = None) -> LanguageModel:
@@ -74,11 +73,11 @@ def _builtin_file() -> Path:
 def _converted(file: Path, label: str) -> Stored:
     if not file.is_file():
         raise InputError(f"{file}: a model must be a file or a folder")
-    checksum, size = storage.file_checksum(file), file.stat().st_size
+    checksum, size = file_checksum(file), file.stat().st_size
     if size < _SMALLEST_CACHED_BYTES:
         ngram = _read(file)
     else:
-        folder = cache_folder() / f"{label}-v{storage.VERSION}-{size}-{checksum}"
+        folder = cache_folder() / f"{label}-v{VERSION}-{size}-{checksum}"
         ngram = _cached(folder, lambda: _read(file))
     return Stored(untrained(ngram), (), {}, checksum)
 
@@ -94,7 +93,7 @@ def _read(file: Path) -> Ngram:
 
 def _cached(folder: Path, convert: Callable[[], Ngram]) -> Ngram:
     with contextlib.suppress(InputError, OSError):
-        ngram = storage.load(folder).lm.ngram
+        ngram = load(folder).lm.ngram
         with contextlib.suppress(OSError):
             folder.touch()
         return ngram
@@ -102,12 +101,12 @@ def _cached(folder: Path, convert: Callable[[], Ngram]) -> Ngram:
     ngram = convert()
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (folder / storage.MANIFEST).unlink(missing_ok=True)  # if there is one, it is damaged
-        storage.save(Stored(LanguageModel(ngram), (), {}), folder)
+        (folder / MANIFEST).unlink(missing_ok=True)  # if there is one, it is damaged
+        save(Stored(LanguageModel(ngram), (), {}), folder)
         by_last_use = sorted(folder.parent.glob("converted-v*"), key=os.path.getmtime)
         for stale in by_last_use[:-_MOST_CACHED]:
             shutil.rmtree(stale)
-        return storage.load(folder).lm.ngram
+        return load(folder).lm.ngram
     except (InputError, OSError) as error:
         log.warning("The converted model could not be kept: %s", error)
         return ngram

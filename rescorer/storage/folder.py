@@ -22,8 +22,8 @@ from rescorer.columns.column import Column
 from rescorer.errors import InputError
 from rescorer.files import FilePath, open_output, open_text
 from rescorer.lm.combined import LanguageModel
-from rescorer.lm.ngram import Ngram
-from rescorer.registry import COLUMNS, PARTS, registered
+from rescorer.ngram.tables import Ngram
+from rescorer.storage.registry import COLUMNS, PARTS, registered
 from rescorer.weights import Tuning
 
 FORMAT, VERSION = "rescorer-model", 1
