@@ -10,8 +10,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils
+from numba.core import cgutils, event
 from numba.extending import intrinsic
+
+from rescorer.progress import tell_of_wait
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,7 +33,22 @@ def arithmetic(function: Function) -> Function:
     return _compile(function, fastmath=True)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+class _Notice(event.Listener):
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].__module__.startswith("rescorer"):
+            self.given = True
+            tell_of_wait("Compiling. Each feature does so once on a machine, in up to a minute.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
+
+
+def _compile(function: Function, **options: Any) -> Function:
     dispatcher: Any = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
     if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         # Numba dates its cache by the kernel's own file, and would miss an edit to a callee.
@@ -60,10 +77,7 @@ def bound(function: Function, *fixed: Any, like: tuple[Any, ...]) -> Callable[..
     return partial(compile_for(types) if compile_for else function, *fixed)
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """In a kernel: start bringing `array[index]` from memory, without waiting for it."""
-
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
         row = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
@@ -72,3 +86,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         builder.call(call, [row, *map(cgutils.int32_t, (0, 3, 1))])  # to read, to keep, as data
 
     return numba.void(array, numba.int64), generate
+
+
+# In a kernel, `prefetch(array, index)` starts to bring that element from memory, and does not wait.
+prefetch: Any = intrinsic(_prefetch)

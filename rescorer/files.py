@@ -3,13 +3,13 @@
 import io
 import os
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from rescorer.errors import InputError
 
@@ -25,7 +25,7 @@ def open_binary(path: FilePath) -> Iterator[IO[bytes]]:
     try:
         with igzip.open(path) if _is_gzip(path) else Path(path).open("rb") as stream:
             yield cast(IO[bytes], stream)
-    except (EOFError, igzip.BadGzipFile, zlib.error, isal_zlib.error) as error:
+    except (EOFError, igzip.BadGzipFile, IsalError) as error:  # type: ignore[misc]
         raise InputError(f"{path}: damaged or cut-off gzip file ({error})") from None
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None

@@ -1,8 +1,7 @@
 """What rescoring returns."""
 
-from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
@@ -56,13 +55,11 @@ class Result(Struct, omit_defaults=True, dict=True):
     mbr_text: str | None = None
     lattice: LatticeSource | None = None
 
-    # Set on each result by the engine. They are not fields, so they stay out of the JSON.
-    next_state: ClassVar[Callable[[], Any]]  # msgspec cannot resolve "State" here
-
     @cached_property
     def state(self) -> "State":
         """The conversation after this utterance, to pass to the next `rescore`."""
-        return vars(self).pop("next_state")()  # and so frees the work that it was made from
+        # The engine leaves this call outside the fields, and so out of the JSON.
+        return vars(self).pop("next_state")()
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.to_builtins(self)

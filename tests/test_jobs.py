@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import psutil
 import pytest
@@ -135,7 +136,9 @@ def test_commands_give_the_same_on_a_cluster(command, arpa, input_file, cluster,
 def test_an_interrupted_run_leaves_no_output_and_no_workers(stop, arpa, input_file, tmp_path):
     output = tmp_path / "results.jsonl"
     command = [sys.executable, "-m", "rescorer", "rescore", "-", "--model", arpa, "-o", output]
-    with subprocess.Popen([*command, "--jobs", "2"], stdin=subprocess.PIPE) as process:
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background run ignores it
+    command += ["--jobs", "2"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, preexec_fn=listen) as process:
         process.stdin.write(input_file.read_bytes() * 70)  # a whole window; the input stays open
         process.stdin.flush()
         wait_until(lambda: len(psutil.Process(process.pid).children()) >= 3, seconds=60)

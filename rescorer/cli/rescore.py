@@ -91,14 +91,10 @@ def run(args: argparse.Namespace) -> None:
 
 def _results(args: argparse.Namespace) -> Iterable[Result]:
     from rescorer.engine import Rescorer
+    from rescorer.jobs import spread
 
     records = _with_options(read_input(args), args)
-    if args.jobs == 1 and not args.cluster:
-        results = load_model(args).rescore_many(records)
-    else:
-        from rescorer.jobs import spread
-
-        results = spread(Rescorer.rescore_many, load_model(args), records, args.jobs, args.cluster)
+    results = spread(Rescorer.rescore_many, load_model(args), records, args.jobs, args.cluster)
     if sys.stderr.isatty() and (args.out or not sys.stdout.isatty()):
         from rescorer.progress import progress
 

@@ -127,7 +127,7 @@ class Rescorer:
             with located(record.read_from):
                 raise
         kept = scored._replace(searched=None) if scored.searched else scored  # it may be large
-        result.next_state = partial(self._after, record, state, kept, order[0], shares)  # type: ignore[misc]
+        vars(result)["next_state"] = partial(self._after, record, state, kept, order[0], shares)
         return result, scored.candidates
 
     def remember(

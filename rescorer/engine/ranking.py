@@ -81,7 +81,8 @@ def ranked_result(
 
 def is_foreign(scores: dict[str, np.ndarray]) -> bool:
     """Whether the LM knows so few of the words that its opinion is worthless."""
-    if scores["oov"][0] < 2:
+    unknown = scores["oov"][0]
+    if unknown < 2 or unknown < _FOREIGN_SHARE * scores["words"][0] + 0.5:  # could be two names
         return False
     return bool((scores["oov"] >= _FOREIGN_SHARE * scores["words"]).all())
 

@@ -14,7 +14,7 @@ from rescorer.errors import InputError
 from rescorer.features.text import normalise
 from rescorer.features.word_times import has_times, lend_times, word_times
 from rescorer.hashing import ABSENT, get, index_keys
-from rescorer.lm.combined import Predictions, mixtures_of
+from rescorer.lm.combined import Predictions
 from rescorer.lm.part import Moment
 from rescorer.ngram.prefix_tree import path_sums, prefix_tree
 from rescorer.ngram.sentences import sentence_logprobs
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 LATTICE_TOP = 10
 
 _PATHS_TO_RERANK = 40  # when something that the search could not see may change their order
-_NO_KEYS = np.zeros(0, np.int64)
 
 
 class Detail(NamedTuple):
@@ -78,17 +77,11 @@ def score_record(model: "Rescorer", moment: Moment, tuning: bool = False) -> Sco
     times = word_times(words, sentences) if lm.timed else NO_TIMES
     tokens, leaves = prefix_tree(lm.ngram.tables, *sentences, times)
     predictions = lm.predict(tokens, moment)
-    logprob = lm.logprobs(tokens, predictions)
-    taught = [one.keys for one in mixtures_of(predictions) if one.keys is not None]
-    taught += [phrases.sentences.keys] if phrases else []
-    unknown, scores["lm"], scores["words"], scores["oov"] = _lm_columns(
-        tokens.key,
-        tokens.word,
-        tokens.parent,
-        logprob,
-        leaves,
-        np.concatenate(taught) if taught else _NO_KEYS,
-    )
+    learned = lm.learned_words(tokens, predictions)
+    logprob = lm.logprobs(tokens, predictions, learned)
+    taught = np.append(learned, phrases.sentences.keys) if phrases else learned
+    unknown, sums = _lm_columns(tokens.key, tokens.word, tokens.parent, logprob, leaves, taught)
+    scores["lm"], scores["words"], scores["oov"] = sums[0], sums[1], sums[2]
     if model.first_pass_lm and candidates.kind == REPLACED:
         scores["old_lm"] = sentence_logprobs(model.first_pass_lm.tables, *sentences)
     matched = None
@@ -157,7 +150,7 @@ def _lm_columns(
     logprob: np.ndarray,
     leaves: np.ndarray,
     taught: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray]:
     """Which tokens are unknown words, then the `lm`, `words` and `oov` of each leaf.
 
     A word that the conversation, the prompt or a phrase has `taught` is not unknown.
@@ -169,5 +162,8 @@ def _lm_columns(
         known = index_keys(taught, np.zeros(len(taught), np.int64))
         for token in range(len(word)):
             unknown[token] *= get(known, key[token]) == ABSENT
-    words, oov = path_sums(is_word, parent, leaves), path_sums(unknown, parent, leaves)
-    return unknown, path_sums(logprob, parent, leaves), words, oov
+    sums = np.empty((3, len(leaves)))
+    for row, values in enumerate((logprob, is_word, unknown)):
+        for leaf, total in enumerate(path_sums(values, parent, leaves)):
+            sums[row, leaf] = total
+    return unknown, sums

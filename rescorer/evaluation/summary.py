@@ -205,7 +205,7 @@ def _calibration(confidence: np.ndarray, right: np.ndarray) -> Calibration:
 
 def _warnings(outcomes: Sequence[Outcome], words: np.ndarray) -> list[str]:
     repeated = [name for name, times in Counter(one.id for one in outcomes).items() if times > 1]
-    empty = [outcomes[place].id for place in np.flatnonzero(words == 0)]
+    empty = [outcomes[place].id for place in np.flatnonzero(words == 0).tolist()]
     named = {"repeated ids, each counted every time": repeated, "empty references": empty}
     seen = Counter(warning for one in outcomes for warning in one.warnings)
     return [f"{what}: {list_some(names, 3)}" for what, names in named.items() if names] + [

@@ -173,7 +173,7 @@ class Alignments:
             units = _letter_keys if by_letter else split_keys
             first, second = (Sentences(*units(lines, len(references))) for lines in sides)
             if bounded:
-                limits.ALIGNMENT.check(np.diff(first.bounds) @ np.diff(second.bounds))
+                limits.ALIGNMENT.check(int(np.diff(first.bounds) @ np.diff(second.bounds)))
             self.steps, self.bounds = alignment.edit_steps(first, second)
             self._words = lambda: [lines.decode().split() for lines in sides]
         self.tallies = tally(self.steps, self.bounds)

@@ -1,7 +1,7 @@
 """Words as 64-bit keys. A key depends on the spelling alone, so it means the same in any model."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 # The keys of `</s>` and `<unk>`.
 END_KEY, UNKNOWN_KEY = -2341363438700584521, 1843431964735275638
+NO_KEYS = np.zeros(0, np.int64)
 
 
 class Sentences(NamedTuple):
@@ -52,14 +53,14 @@ def span_key(text: bytes | np.ndarray, begin: int, end: int, case_bits: int = 0)
     key = 0
     while end - begin > 8:
         key, begin = combine(key, _eight_bytes(text, begin) | case_bits), begin + 8
-    kept = np.int64(_ALL_BITS >> np.uint64(8 * (8 - (end - begin)) & 63))
+    kept: Any = np.int64(_ALL_BITS >> np.uint64(8 * (8 - (end - begin)) & 63))
     return combine(key, (_eight_bytes(text, begin) | case_bits) & kept)
 
 
 @inner
 def _eight_bytes(text: bytes | np.ndarray, at: int) -> int:
     """As one little-endian number, with zeros past the end of the text."""
-    value = 0
+    value: Any = 0
     if at + 8 <= len(text):
         for index in range(8):  # the compiler makes this a single load
             value |= np.int64(text[np.uint64(at) + np.uint64(index)]) << 8 * index

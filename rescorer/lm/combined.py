@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from rescorer.compiled import kernel
+from rescorer.features.keys import NO_KEYS
 from rescorer.hashing import new_table, set_default
 from rescorer.lm.part import GroupScaling, Mixture, Moment, Part, Prediction, WordScaling
 from rescorer.lm.scaling import Scaler
@@ -48,14 +49,17 @@ class LanguageModel:
             if (prediction := part.predict(tokens, moment)) is not None
         }
 
-    def logprobs(self, tokens: Tokens, predictions: Predictions) -> np.ndarray:
-        """The natural-log probability of each token."""
+    def logprobs(
+        self, tokens: Tokens, predictions: Predictions, learned: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The natural-log probability of each token. Pass `learned_words`, if you have them."""
         if not predictions:
             return tokens.logprob
         mixtures = [mixture for mixture in mixtures_of(predictions) if mixture.name in self.gates]
         total = self.scaled(tokens, predictions)
         weight = np.ones(len(total))
-        share = self._unknown_share(tokens, mixtures)
+        learned = self.learned_words(tokens, predictions) if learned is None else learned
+        share = 1 / (1 + len(learned))  # the unknown word's probability is split with them, evenly
         if share < 1:
             total[tokens.word == UNKNOWN] *= share
         certainty = _NO_EVIDENCE
@@ -94,13 +98,12 @@ class LanguageModel:
             added[name], before = after - before, after
         return added
 
-    def _unknown_share(self, tokens: Tokens, mixtures: Sequence[Mixture]) -> float:
-        """The unknown word's probability is split evenly between it and each learned word."""
-        learnable = [mixture.keys for mixture in mixtures if mixture.keys is not None]
-        if not learnable:
-            return 1.0
-        table = self.ngram.vocabulary.table
-        return 1 / (1 + _count_learned(table, np.concatenate(learnable), tokens.word))
+    def learned_words(self, tokens: Tokens, predictions: Predictions) -> np.ndarray:
+        """The keys that the parts know and the vocabulary lacks; none if no token is unknown."""
+        if not predictions or tokens.word[tokens.word.argmin()] != UNKNOWN:
+            return NO_KEYS
+        known = [one.keys for one in mixtures_of(predictions) if one.keys is not None]
+        return _unknown_keys(self.ngram.vocabulary.table, np.concatenate([NO_KEYS, *known]))
 
     @cached_property
     def _scaler(self) -> Scaler:
@@ -171,12 +174,14 @@ def _log_ratio(total: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _count_learned(vocabulary: np.ndarray, keys: np.ndarray, words: np.ndarray) -> int:
-    """The distinct `keys` outside the vocabulary; 0 if all `words` are known, and none will ask."""
-    if UNKNOWN not in words:
-        return 0
-    seen, count = new_table(len(keys)), 0
+def _unknown_keys(vocabulary: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Each once. `keys` is overwritten."""
+    count = 0
     for key in keys:
-        if word_id(vocabulary, key) == UNKNOWN and set_default(seen, key, count) == count:
-            count += 1
-    return count
+        keys[count] = key
+        count += word_id(vocabulary, key) == UNKNOWN
+    seen, distinct = new_table(count), 0
+    for key in keys[:count]:
+        keys[distinct] = key
+        distinct += set_default(seen, key, distinct) == distinct
+    return keys[:distinct]

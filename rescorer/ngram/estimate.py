@@ -21,7 +21,7 @@ class _Counted(NamedTuple):
     """The distinct n-grams of one order. `prefix` and `suffix` are rows of the order below."""
 
     words: np.ndarray
-    count: np.ndarray
+    seen: np.ndarray
     prefix: np.ndarray
     suffix: np.ndarray
 
@@ -92,7 +92,7 @@ def _kneser_ney(counted: list[_Counted]) -> list[Level]:
     levels: list[Level] = []
     lower = np.array([1 / (len(counted[0].words) - 1)])  # uniform over all but `<s>`
     for grams, longer in zip(counted, [*counted[1:], None], strict=True):
-        count = grams.count
+        count = grams.seen
         if longer is not None:  # count the distinct words before, where there can be any
             contexts = np.bincount(longer.suffix, minlength=len(count))
             count = np.where(grams.words[:, 0] == BEGIN, count, contexts)
@@ -123,11 +123,11 @@ def _witten_bell(counted: list[_Counted]) -> list[Level]:
     possible = len(counted[0].words) - 1
     levels = []
     for grams in counted:
-        total = np.bincount(grams.prefix, grams.count)
-        kinds = np.bincount(grams.prefix, grams.count > 0)
+        total = np.bincount(grams.prefix, grams.seen)
+        kinds = np.bincount(grams.prefix, grams.seen > 0)
         unseen = possible - kinds
         reserved = np.where(unseen > 0, kinds, 0)
-        share = np.where(grams.count > 0, grams.count, (reserved / unseen.clip(1))[grams.prefix])
+        share = np.where(grams.seen > 0, grams.seen, (reserved / unseen.clip(1))[grams.prefix])
         levels.append(_level(grams.words, share / (total + reserved)[grams.prefix]))
     return levels
 

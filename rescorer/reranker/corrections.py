@@ -1,6 +1,5 @@
 """The decoder's recurring confusions, mined from its past output and offered back as candidates."""
 
-import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -54,7 +53,7 @@ class Corrections:
         patterns = {heard for (heard, _), _ in frequent}
         seen: Counter[Phrase] = Counter()
         for heard in outputs:
-            seen.update({phrase for words in heard for _, phrase in _spans(words)} & patterns)
+            seen.update({phrase for words in heard for phrase in _spans(words)} & patterns)
         rules = (
             Rule(" ".join(heard), " ".join(meant), n, round(n / (seen[heard] + _DOUBT), 5))
             for (heard, meant), n in frequent
@@ -67,26 +66,23 @@ class Corrections:
         The evidence for each is the rate of its best rule (or of two in turn), its support from
         all the texts that lead to it, and how many times the rule was seen.
         """
-        known = [_marked(text) for text in texts]
+        known = set(map(_marked, texts))
         best: dict[Phrase, tuple[float, int, float, int]] = {}
         support: defaultdict[Phrase, float] = defaultdict(float)
 
         def correct(words: Phrase, source: int, so_far: float) -> None:
-            rates: dict[Phrase, tuple[float, int]] = {}
-            for begin, phrase in _spans(words):
-                for meant, count, rate in self._by_pattern.get(phrase, ()):
-                    new = words[:begin] + meant + words[begin + len(phrase) :]
-                    rates[new] = max(rates.get(new, (0.0, 0)), (so_far * rate, count))
-            for new, (rate, count) in rates.items():
-                weight = rate * shares[source]
+            for new, (rate, count) in self._rewrites(words).items():
+                weight = so_far * rate * shares[source]
                 support[new] += weight
-                best[new] = max(best.get(new, (-1.0, 0, 0.0, 0)), (weight, source, rate, count))
+                if new not in best or weight > best[new][0]:
+                    best[new] = weight, source, so_far * rate, count
 
         def leaders(count: int) -> list[Phrase]:
-            return heapq.nlargest(count, support.keys() - known, lambda new: (support[new], new))
+            ranked = sorted(support, key=support.__getitem__, reverse=True)
+            return [new for new in ranked[: count + len(known)] if new not in known][:count]
 
-        for source, words in enumerate(known[:SOURCES]):
-            correct(words, source, 1.0)
+        for source, text in enumerate(texts[:SOURCES]):
+            correct(_marked(text), source, 1.0)
         for words in leaders(_REVISITED):
             correct(words, *best[words][1:3])
         return [
@@ -95,13 +91,29 @@ class Corrections:
             for _, source, rate, count in [best[new]]
         ]
 
+    def _rewrites(self, words: Phrase) -> dict[Phrase, tuple[float, int]]:
+        """Each text that one rule makes of `words`, with the rate and count of its best rule."""
+        rewrites: dict[Phrase, tuple[float, int]] = {}
+        for begin in range(len(words)):
+            for end in range(begin + 1, len(words) + 1):
+                if (rules := self._by_pattern.get(words[begin:end])) is None:
+                    break
+                for meant, evidence in rules:
+                    new = words[:begin] + meant + words[end:]
+                    if new not in rewrites or evidence > rewrites[new]:
+                        rewrites[new] = evidence
+        return rewrites
+
     @cached_property
-    def _by_pattern(self) -> dict[Phrase, list[tuple[Phrase, int, float]]]:
-        table: dict[Phrase, list[tuple[Phrase, int, float]]] = {}
+    def _by_pattern(self) -> dict[Phrase, list[tuple[Phrase, tuple[float, int]]]]:
+        """The beginnings of patterns are here too, with no rules."""
+        table: dict[Phrase, list[tuple[Phrase, tuple[float, int]]]] = {}
         for heard, meant, count, rate in self.rules:  # the commonest come first
-            found = table.setdefault(tuple(heard.split()), [])
+            pattern = tuple(heard.split())
+            for end in range(1, len(pattern) + 1):
+                found = table.setdefault(pattern[:end], [])
             if len(found) < _MOST_RULES_A_PATTERN:
-                found.append((tuple(meant.split()), count, rate))
+                found.append((tuple(meant.split()), (rate, count)))
         return table
 
 
@@ -109,10 +121,10 @@ def _marked(text: str) -> Phrase:
     return (_BEGIN, *normalise(text).split(), _END)
 
 
-def _spans(words: Phrase) -> Iterator[tuple[int, Phrase]]:
+def _spans(words: Phrase) -> Iterator[Phrase]:
     for begin in range(len(words)):
         for end in range(begin + 1, min(begin + _LONGEST, len(words)) + 1):
-            yield begin, words[begin:end]
+            yield words[begin:end]
 
 
 def _confusions(heard: Phrase, said: Phrase) -> Iterator[tuple[Phrase, Phrase]]:

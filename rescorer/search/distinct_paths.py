@@ -1,6 +1,7 @@
 """The best paths of a graph that differ in their words, found without determinising it."""
 
 import heapq
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,8 @@ def _search(
     A partial path's regret is how far its best completion falls below the best path. Among
     equal regrets the furthest node goes first, so ties are never explored side by side.
     """
-    queue = [(0.0, 0, -1, -1)]  # regret, minus the node, the arc taken, the step before it
+    # Entries are: regret, minus the node, the arc taken, the step before it.
+    queue: list[Any] = [(0.0, 0, -1, -1)]
     steps = [(0, 0, 0)][:0]  # the arc taken, the step before it, a hash of the words so far
     expanded = {(0, 0): True}
     expanded.clear()

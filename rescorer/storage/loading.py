@@ -18,6 +18,7 @@ from rescorer.lm.memory import Memory
 from rescorer.lm.part import Part
 from rescorer.lm.prompt import Prompt
 from rescorer.ngram.tables import Ngram
+from rescorer.progress import tell_of_wait
 from rescorer.storage.folder import MANIFEST, VERSION, Stored, file_checksum, load, save
 from rescorer.weights import GENERAL_TUNINGS
 
@@ -97,7 +98,7 @@ def _cached(folder: Path, convert: Callable[[], Ngram]) -> Ngram:
         with contextlib.suppress(OSError):
             folder.touch()
         return ngram
-    log.info("Converting the language model; this is done once, and kept in %s", folder.parent)
+    tell_of_wait(f"Converting the language model. This is done once, and kept in {folder.parent}")
     ngram = convert()
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 WILDEST = 100  # times a column's typical size; some decoders mark a hypothesis with -1e10
+_ABSURD = 1e6
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,14 @@ class Lists:
 
 
 def typical_sizes(differences: np.ndarray) -> np.ndarray:
-    """For each column, a usual size of its non-zero values, or 0. Rare outliers do not sway it."""
-    sizes = [np.abs(column[np.abs(column) > 1e-9]) for column in differences.T]
-    marks = np.array([np.percentile(size, (50, 99)) if len(size) else (0, 0) for size in sizes])
-    return np.maximum(marks[:, 0], marks[:, 1] / 10)
+    """For each column, a usual size of its non-zero values, or 0.
+
+    It is the median, unless that would make many values look wild. Absurd ones do not count.
+    """
+    sizes = np.zeros(differences.shape[1])
+    for index, column in enumerate(np.abs(differences).T):
+        if len(values := column[column > 1e-9]):
+            low = np.percentile(values, 25)
+            median, high = np.percentile(values[values < _ABSURD * low], (50, 99))
+            sizes[index] = max(median, high / 10)
+    return sizes

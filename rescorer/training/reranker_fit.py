@@ -12,7 +12,7 @@ from rescorer.training.lists import WILDEST, typical_sizes
 from rescorer.training.weight_fit import Judged, flatten
 from rescorer.weights import Weights
 
-_PATTERN_RIDGE, _MEASURE_RIDGE = 1.0, 1.0
+_PATTERN_RIDGE, _MEASURE_RIDGE = 0.1, 1.0
 _MOST_STEPS = 120
 _DENSE_STEP = 0.2  # measures occur in every list, so they want smaller steps than patterns
 

@@ -79,14 +79,14 @@ def with_reranker(
 
     every_fold = range(len(held))
     learned = fit(every_fold)
-    trained = replace(column, corrections=mine(None), **_weights_of(learned))
+    trained = replace(_trained(column, learned), corrections=mine(None))
     start = Tuning(learned.column_weights | {column.name: 1.0}, search=tuning)
     reranking = model.with_column(trained).with_tunings({kind: start})
     reranked_dev = list(judge(reranking, progress(dev, "Scoring dev"), {}))
     if len(dev) < _ENOUGH_DEV:
         plain_dev += of_kind
         for fold in progress(every_fold, "Validating", "folds"):
-            unseen = replace(column, **_weights_of(fit([at for at in every_fold if at != fold])))
+            unseen = _trained(column, fit([at for at in every_fold if at != fold]))
             reranked_dev += [
                 one._replace(columns=one.columns | {column.name: unseen.weigh(own)})
                 for one, own in zip(judged[fold], features[fold], strict=True)
@@ -119,8 +119,10 @@ def _gather(
     ]
 
 
-def _weights_of(learned: Learned) -> dict[str, np.ndarray]:
-    return {"measure_weights": learned.measure_weights, "pattern_weights": learned.pattern_weights}
+def _trained(column: Reranker, learned: Learned) -> Reranker:
+    return replace(
+        column, measure_weights=learned.measure_weights, pattern_weights=learned.pattern_weights
+    )
 
 
 def _better(

@@ -137,7 +137,7 @@ class WeightFit:
         if np.isnan(self._decoder_total).any():
             return weights | {"first_pass_lm": 1.0}
         names = [name for name in FIRST_PASS_COLUMNS if name in columns]
-        table = lists.relative(np.column_stack([*map(columns.get, names), self._decoder_total]))
+        table = lists.relative(np.column_stack([*(columns[n] for n in names), self._decoder_total]))
         fitted = np.linalg.lstsq(table[:, :-1], table[:, -1])[0]
         if fitted[0] <= 1e-9:
             return weights | {"first_pass_lm": 1.0}

@@ -7,12 +7,12 @@ from tests.service.toy import write_arpa
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def toy_arpa(tmp_path_factory):
     return write_arpa(tmp_path_factory.mktemp("toy") / "toy.arpa")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
     chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
