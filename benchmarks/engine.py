@@ -49,7 +49,8 @@ def _scoring(shared: Path, folder: Path) -> Iterator[Figure]:
     yield Figure("Largest difference from `kenlm`, a word", f"{worst:.1e}", "", "1e-4")
 
     for what, some, target in [
-        ("100-best lists, a call each", lists("pocketsphinx", "nbest100"), "3x"),
+        ("one 100-best list, over and over", lists("pocketsphinx", "nbest100")[:1] * 100, "3x"),
+        ("100 different 100-best lists, a call each", lists("pocketsphinx", "nbest100"), "3x"),
         (
             "10-best lists of `librispeech-nbest`, a call each",
             lists("librispeech-nbest", "test"),

@@ -1,24 +1,17 @@
 """The recurrent LM: perplexity and training time on AMI, word errors and latency on DSTC2."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchmarks.harness import Figure, race, records
+from benchmarks.harness import Figure, race, records, wer
 from rescorer.evaluation.perplexity import perplexity
-from rescorer.evaluation.wer import word_errors
 from rescorer.records import Record
-from rescorer.results import Result
 from rescorer.training.train import train
 
 NEURAL = {"neural": True}
-
-
-def wer(references: Sequence[Record], results: Iterable[Result]) -> float:
-    counts = word_errors([one.text or "" for one in references], [one.text for one in results])
-    return counts.errors / counts.words
 
 
 def measure(shared: Path) -> Iterator[Figure]:

@@ -6,8 +6,7 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from benchmarks.harness import Figure, race, records
-from benchmarks.neural import wer
+from benchmarks.harness import Figure, race, records, wer
 from rescorer import Rescorer
 from rescorer.columns.pretrained.column import Pretrained, as_prose
 from rescorer.records import Record

@@ -9,7 +9,7 @@ from rescorer.compiled import inner, kernel
 from rescorer.features.text import is_plain, join_lines, normalise
 
 _SPACE, _NEWLINE = 32, 10
-_LOWER_CASE = 0x2020202020202020  # lowers letters; digits and apostrophes have the bit already
+_LOWER_CASE = 0x2020202020202020  # lowers letters; the other plain bytes have the bit already
 _ALL_BITS = np.uint64(2**64 - 1)
 _PRIME = np.uint64(0x100000001B3)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,8 @@ _NOISE_WORD = re.compile(r"\+\+\w+\+\+|!(sil|null|sent_start|sent_end|enter|exit
 _VARIANT_SUFFIX = re.compile(r"\(\d+\)$")
 _WORD = re.compile(r"'?[^\s'._:&-]+(?:['._:&-]+[^\s'._:&-]+)*'?")
 _LOOK_ALIKES = str.maketrans("’‘ʼ`‐‑", "''''--", "\u00ad\u200b\ufeff")
-_APOSTROPHE = ord("'")
+_APOSTROPHE, _HYPHEN, _SPACE, _NEWLINE = b"'- \n"
+_OPENS, _CLOSES, _ODD = 1, 2, 4
 
 
 def normalise(text: str) -> str:
@@ -46,21 +48,30 @@ def join_lines(texts: Iterable[str]) -> bytes:
 
 
 @inner
-def is_plain(lines: bytes) -> bool | np.bool_:
+def is_plain(lines: bytes) -> bool:
     """Whether lower case is all that these lines need, as with most decoders' output.
 
-    That is so for ASCII letters and digits, spaces, and apostrophes that follow a letter.
+    That is so for ASCII letters, digits and spaces, with hyphens inside words, and with single
+    apostrophes as long as none opens a word that another could close.
     """
-    plain = not len(lines) or _is_plain_after(32, lines[0])
+    if not len(lines):
+        return True
+    marks = _marks(_SPACE, lines[0]) | _marks(lines[len(lines) - 1], _SPACE)
     for position in range(1, len(lines)):  # free of branches, so that it vectorises
-        plain &= _is_plain_after(lines[np.uint64(position - 1)], lines[np.uint64(position)])
-    return plain
+        marks = np.uint8(marks | _marks(lines[np.uint64(position - 1)], lines[np.uint64(position)]))
+    return marks < _OPENS | _CLOSES
 
 
 @inner
-def _is_plain_after(before: int, byte: int) -> np.bool_:
-    contraction = (byte == _APOSTROPHE) & _is_alphanumeric(before)
-    return _is_alphanumeric(byte) | (byte == 32) | (byte == 10) | contraction
+def _marks(before: int, byte: int) -> Any:
+    after_gap, is_gap = (
+        (before == _SPACE) | (before == _NEWLINE),
+        (byte == _SPACE) | (byte == _NEWLINE),
+    )
+    opens, closes = after_gap & (byte == _APOSTROPHE), (before == _APOSTROPHE) & is_gap
+    joins = ((byte == _APOSTROPHE) | (byte == _HYPHEN)) & _is_alphanumeric(before)
+    fits = _is_alphanumeric(byte) | joins | opens | (is_gap & (before != _HYPHEN))
+    return np.uint8(_OPENS * opens | _CLOSES * closes | _ODD * (not fits))
 
 
 @inner

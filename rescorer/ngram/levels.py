@@ -21,7 +21,7 @@ from rescorer.ngram.tables import (
 from rescorer.ngram.vocabulary import Vocabulary
 from rescorer.tokens import BEGIN
 
-_ROWS_PER_GRAM = 1.6
+_ROWS_PER_GRAM = 2.0
 _FULLEST = 0.85
 _LEAST_MASS = 1e-7  # left to back off with, where rounding has used it all
 

@@ -54,7 +54,7 @@ def _sentence_logprobs(
     runs = np.empty(len(keys) + len(sums) + 1, _RUN)
     scratch = np.zeros(3 * len(runs), np.uint32)
     run_of, recent = scratch[: len(runs)], scratch[len(runs) :]
-    _look_up(tables, runs[: _find_runs(tables, keys, bounds, runs, run_of, recent)])
+    _look_up(tables, runs[: _find_runs(tables, keys, bounds, runs, run_of, recent)], recent)
     for sentence in range(len(sums)):
         total = 0.0
         for run in run_of[bounds[sentence] + sentence : bounds[sentence + 1] + sentence + 1]:
@@ -95,7 +95,7 @@ def _find_runs(
 
 
 @inner
-def _look_up(tables: Tables, runs: np.ndarray) -> None:
+def _look_up(tables: Tables, runs: np.ndarray, waiting: np.ndarray) -> None:
     """Each round lets a run see one more word of its history."""
     runs[_START].after = start_state(tables)
     for index in range(1, len(runs)):
@@ -105,11 +105,16 @@ def _look_up(tables: Tables, runs: np.ndarray) -> None:
         unigram = tables.unigrams[runs[index].word]
         runs[index].logprob, runs[index].after, runs[index].state = unigram.logprob, unigram.next, 0
     for _ in range(tables.order - 1):
+        count = 0
         for index in range(1, len(runs)):
-            run = runs[index]
-            run.state = runs[run.before].after
-            prefetch(tables.grams, home_slot(combine(run.state, run.word), len(tables.grams)))
-            prefetch(tables.states, run.state)
-        for index in range(1, len(runs)):
+            run, state = runs[index], runs[runs[index].before].after
+            slot = home_slot(combine(state, run.word), len(tables.grams))
+            prefetch(tables.grams, slot)
+            prefetch(tables.grams, slot + 3)
+            prefetch(tables.states, state)
+            waiting[count] = index
+            count += state != run.state  # else the model knows no longer history
+            run.state = state
+        for index in waiting[:count]:
             run = runs[index]
             run.logprob, run.after = advance(tables, run.state, run.word)

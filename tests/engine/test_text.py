@@ -24,7 +24,7 @@ def test_normal_form(written, normal):
 
 
 @settings(max_examples=300)
-@given(st.lists(st.text("aB1 '\n.-<>[]é", max_size=8) | st.text("aB' ", max_size=8), max_size=3))
+@given(st.lists(st.text("aB1 '\n.-<>[]é", max_size=8) | st.text("aB'- ", max_size=8), max_size=3))
 def test_the_fast_path_agrees_with_the_rule(written):
     keys, bounds = encode(written)
     assert len(bounds) == len(written) + 1
