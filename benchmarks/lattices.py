@@ -53,7 +53,8 @@ def _against_kaldi(
             output.write(write_lattice(lattice, "kaldi", record.id, word_ids))
     scale = f"--acoustic-scale={lattice.scale}"
     kaldi("arpa-to-const-arpa --unk-symbol=1 --bos-symbol=2 --eos-symbol=3 lm.arpa lm.carpa")
-    kaldi(f"lattice-determinize-pruned {scale} --beam=12 ark,t:raw.txt ark:determinised")
+    # Pruned on unscaled scores, which leaves Kaldi far smaller lattices than the ones we read.
+    kaldi("lattice-determinize-pruned --beam=12 ark,t:raw.txt ark:determinised")
     pipeline = (
         "lattice-lmrescore-const-arpa ark:determinised lm.carpa ark:- "
         f"| lattice-best-path {scale} ark:- ark,t:-"

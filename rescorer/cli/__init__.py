@@ -4,6 +4,8 @@ Those modules import the library inside `run`, so that `--help` is instant.
 """
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -44,6 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             subparser.set_defaults(run=command.run)
     args = parser.parse_args(arguments or ["--help"])
 
+    atexit.register(gc.freeze)  # spares a last, slow collection of Numba's objects
     logging.basicConfig(format="%(message)s")
     logging.getLogger("rescorer").setLevel(logging.INFO)
     try:
