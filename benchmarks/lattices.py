@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from benchmarks.harness import Figure, race, records, run_command
 from rescorer import Record, Rescorer
+from rescorer.features.text import normalise
 from rescorer.formats import read_records
 from rescorer.formats.lattices import read_lattice, write_lattice
 from rescorer.lm.files.arpa import write_arpa
@@ -53,15 +54,14 @@ def _against_kaldi(
             output.write(write_lattice(lattice, "kaldi", record.id, word_ids))
     scale = f"--acoustic-scale={lattice.scale}"
     kaldi("arpa-to-const-arpa --unk-symbol=1 --bos-symbol=2 --eos-symbol=3 lm.arpa lm.carpa")
-    # Pruned on unscaled scores, which leaves Kaldi far smaller lattices than the ones we read.
-    kaldi("lattice-determinize-pruned --beam=12 ark,t:raw.txt ark:determinised")
+    kaldi(f"lattice-determinize-pruned {scale} --beam=12 ark,t:raw.txt ark:determinised")
     pipeline = (
         "lattice-lmrescore-const-arpa ark:determinised lm.carpa ark:- "
         f"| lattice-best-path {scale} ark:- ark,t:-"
     )
 
     listing = shared / "data" / "pocketsphinx" / "lattices.jsonl.gz"
-    ours, theirs = race(lambda: run_command("rescore", listing), lambda: kaldi(pipeline), rounds=3)
+    ours, theirs = race(lambda: run_command("rescore", listing), lambda: kaldi(pipeline), rounds=1)
     yield Figure(
         "The 100 raw `pocketsphinx` lattices, whole process",
         f"{ours:.2f} s, {theirs / ours:.1f}x",
@@ -76,8 +76,8 @@ def _against_kaldi(
     for record in read_records(folder / "determinised.txt", "kaldi", symbols=symbols):
         result = model.rescore(replace(record, scale=lattice.scale, beam=0, weights=LM_ALONE))
         top = result.hypotheses[0].score
-        tied = [one.text for one in result.hypotheses if one.score > top - 1e-3]
-        same += " ".join(symbols[int(number)] for number in best[record.id]) in tied
+        tied = [normalise(one.text) for one in result.hypotheses if one.score > top - 1e-3]
+        same += normalise(" ".join(symbols[int(number)] for number in best[record.id])) in tied
     yield Figure(
         "Best paths equal to Kaldi's, beam off, ties aside", f"{same} of {len(best)}", "", "all"
     )

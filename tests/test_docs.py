@@ -1,12 +1,18 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import json
 import os
 import re
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import pytest
+
+from rescorer import Rescorer, train
+from rescorer.formats import FORMATS, read_body
+from rescorer.storage.registry import PARTS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "NOTICE.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -43,3 +49,34 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def as_module(name, source, monkeypatch):
+    module = types.ModuleType(name)
+    monkeypatch.setitem(sys.modules, name, module)
+    exec(source, vars(module))
+
+
+def test_a_context_model_takes_one_file_and_one_line(tmp_path, monkeypatch):
+    as_module("room_name", blocks("docs/architecture.md", "python")[0], monkeypatch)
+    monkeypatch.setitem(PARTS, "room_name", "room_name:RoomName")
+    rooms = [f"room{number}" for number in range(40)]
+    corpus = [{"text": f"light the {room}", "room": room} for room in rooms]
+    train([{**one, "room": "hall"} for one in corpus], corpus).save(tmp_path / "model")
+    hypotheses = [{"text": f"light the {room}", "score": 0} for room in rooms]
+    result = Rescorer.load(tmp_path / "model").rescore({"hypotheses": hypotheses, "room": "room7"})
+    assert (result.text, result.context_used) == ("light the room7", ["room"])
+
+
+def test_a_decoder_format_takes_one_file_and_one_line(monkeypatch):
+    as_module("rescorer.formats.mine", blocks("docs/architecture.md", "python")[1], monkeypatch)
+    monkeypatch.setitem(FORMATS, "mine", "mine")
+    (record,) = read_body(b"u1\t3\tturn on\nu1\t5\tturn off\n", "mine")
+    assert [(one.text, one.score) for one in record.hypotheses] == [("turn on", -3), ("turn off", -5)]
+
+
+def test_the_readme_shows_the_reply_that_its_request_gets(builtin):
+    (request,) = re.findall(r"-d '(.*?)'", "".join(blocks("README.md", "sh")), re.DOTALL)
+    (reply,) = blocks("README.md", "json")
+    rounded = json.loads(builtin.rescore(request).to_json(), parse_float=lambda x: round(float(x), 2))
+    assert rounded == json.loads(reply)

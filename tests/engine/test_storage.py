@@ -1,8 +1,10 @@
 import json
+import tarfile
+from pathlib import Path
 
 import pytest
 
-from rescorer import InputError, Rescorer, train
+from rescorer import InputError, Rescorer, State, train
 from tests.support.toy import nbest
 
 RECORD = nbest(("turn on", -1), ("turn off", -1), prompt="off?")
@@ -91,3 +93,15 @@ def test_weights_may_be_edited_by_hand(saved):
     manifest["tunings"] = {"total": {"weights": {"lm": 2}}}
     (saved / "model.json").write_text(json.dumps(manifest))
     assert Rescorer.load(saved).weights["total"]["lm"] == 2
+
+
+def test_a_model_and_a_conversation_of_format_1_still_open(tmp_path):
+    """The archive was made from the synthetic household. Never make it again: migrate instead."""
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    model, state = Rescorer.load(tmp_path / "model"), (tmp_path / "state").read_bytes()
+    result = model.rescore((tmp_path / "record.json").read_text(), State.from_bytes(state))
+    expected = json.loads((tmp_path / "result.json").read_text())
+    assert result.context_used == expected["context_used"]
+    for found, stored in zip(result.hypotheses, expected["hypotheses"], strict=True):
+        assert found.scores == pytest.approx(stored["scores"], abs=1e-3)
