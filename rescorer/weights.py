@@ -54,6 +54,10 @@ GENERAL_TUNINGS = {
     TOTAL: Tuning(
         {"lm": 0.3, "unigram": -0.24, "words": 0.15, "oov": -1.0}, search=Tuning(DEFAULTS[TOTAL])
     ),
+    POSTERIOR: Tuning(
+        {"lm": 0.1, "unigram": -0.09, "words": -0.1, "oov": -0.3},
+        search=Tuning(DEFAULTS[POSTERIOR] | {"lm": 0.05, "words": 0.1}),
+    ),
     RANKS: Tuning({"lm": 0.1, "unigram": -0.08, "words": 0.0, "oov": -0.3}),
 }
 

@@ -72,11 +72,16 @@ def test_a_decoder_format_takes_one_file_and_one_line(monkeypatch):
     as_module("rescorer.formats.mine", blocks("docs/architecture.md", "python")[1], monkeypatch)
     monkeypatch.setitem(FORMATS, "mine", "mine")
     (record,) = read_body(b"u1\t3\tturn on\nu1\t5\tturn off\n", "mine")
-    assert [(one.text, one.score) for one in record.hypotheses] == [("turn on", -3), ("turn off", -5)]
+    assert [(one.text, one.score) for one in record.hypotheses] == [
+        ("turn on", -3),
+        ("turn off", -5),
+    ]
 
 
 def test_the_readme_shows_the_reply_that_its_request_gets(builtin):
     (request,) = re.findall(r"-d '(.*?)'", "".join(blocks("README.md", "sh")), re.DOTALL)
     (reply,) = blocks("README.md", "json")
-    rounded = json.loads(builtin.rescore(request).to_json(), parse_float=lambda x: round(float(x), 2))
+    rounded = json.loads(
+        builtin.rescore(request).to_json(), parse_float=lambda x: round(float(x), 2)
+    )
     assert rounded == json.loads(reply)

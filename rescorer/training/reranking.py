@@ -32,7 +32,9 @@ LEAST_LISTS = 50
 
 _FOLDS = 5
 _MOST_LISTS_A_FOLD = 4_000
-_ENOUGH_DEV = 500  # lists; with fewer, the training lists' out-of-fold scores join them
+# With fewer dev lists, the training lists' out-of-fold scores join them. Those are a poorer guide
+# where the folds lack some of the model's parts.
+_ENOUGH_DEV, _ENOUGH_DEV_FOR_SLOW_PARTS = 500, 100
 
 
 def with_reranker(
@@ -83,7 +85,8 @@ def with_reranker(
     start = Tuning(learned.column_weights | {column.name: 1.0}, search=tuning)
     reranking = model.with_column(trained).with_tunings({kind: start})
     reranked_dev = list(judge(reranking, progress(dev, "Scoring dev"), {}))
-    if len(dev) < _ENOUGH_DEV:
+    alike = len(models[0].lm.parts) == len(model.lm.parts)
+    if len(dev) < (_ENOUGH_DEV if alike else _ENOUGH_DEV_FOR_SLOW_PARTS):
         plain_dev += of_kind
         for fold in progress(every_fold, "Validating", "folds"):
             unseen = _trained(column, fit([at for at in every_fold if at != fold]))

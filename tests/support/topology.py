@@ -6,15 +6,22 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from tests.support.serving import free_port, running
 
 NGINX_CONF = Path(__file__).parents[2] / "docker" / "nginx.conf"
 
 
+def installed(program):
+    found = shutil.which(program) or shutil.which(program, path="/usr/sbin")
+    return found or pytest.skip(f"needs {program}")
+
+
 @contextmanager
 def redis_server(port):
     with tempfile.TemporaryDirectory() as folder:
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
+        command = [installed("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
         with running([*command, "--dir", folder], port, Path(folder) / "log") as process:
             yield process
 
@@ -35,7 +42,7 @@ def nginx(replica_ports):
             conf, found = re.subn(pattern, replacement, conf)
             assert found == 1, pattern
         (Path(folder) / "nginx.conf").write_text(conf)
-        program = shutil.which("nginx") or "/usr/sbin/nginx"
+        program = installed("nginx")
         command = [program, "-c", f"{folder}/nginx.conf", "-e", "stderr", "-g", "daemon off;"]
         with running(command, port, Path(folder) / "log"):
             yield port
