@@ -15,6 +15,7 @@ from rescorer.ngram.tables import Ngram
 from rescorer.progress import progress
 from rescorer.tokens import UNKNOWN, Tokens
 from rescorer.training.gates import Expert, Gates, fit_gates, mixed_logprobs
+from rescorer.training.lists import is_clear_gain
 
 log = logging.getLogger(__name__)
 
@@ -153,8 +154,7 @@ class _Trial:
         """Whether the gain exceeds what fitting its numbers would give, and its own noise."""
         numbers = len(fitted.part.strengths)
         numbers += sum(1 + expert.features.shape[1] for expert in fitted.experts.values())
-        by_block = np.bincount(self._block, gain)
-        return gain.sum() > max(numbers, by_block.std() * np.sqrt(len(by_block)), 1)
+        return gain.sum() > max(numbers, 1) and is_clear_gain(np.bincount(self._block, gain))
 
     def _gather(self, fitted: dict[str, _Fitted]) -> tuple[np.ndarray, dict[str, Expert]]:
         base = [

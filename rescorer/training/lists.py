@@ -61,3 +61,8 @@ def typical_sizes(differences: np.ndarray) -> np.ndarray:
             median, high = np.percentile(values[values < _ABSURD * low], (50, 99))
             sizes[index] = max(median, high / 10)
     return sizes
+
+
+def is_clear_gain(gains: np.ndarray) -> bool:
+    """Whether paired gains add up to more than the standard error of their sum."""
+    return bool(gains.sum() > np.sqrt(len(gains)) * gains.std())

@@ -20,6 +20,7 @@ from rescorer.reranker.column import Reranker
 from rescorer.reranker.corrections import SOURCES, Corrections
 from rescorer.reranker.features import HASH_BITS, MEASURES, Features
 from rescorer.training.calibration import fit_confidence_scale
+from rescorer.training.lists import is_clear_gain
 from rescorer.training.reranker_fit import Learned, fit_reranker
 from rescorer.training.split import folds
 from rescorer.training.tune import judge, report, tuned_on
@@ -136,8 +137,7 @@ def _better(
         np.concatenate([fit.errors_by_list(model.weights[kind]) for kind, fit in fits.items()])
         for model, fits in (plain, reranking)
     )
-    gain = before - after
-    helps = gain.sum() > np.sqrt(len(gain)) * gain.std()
+    helps = is_clear_gain(before - after)
     verdict = "kept" if helps else "dropped: no clear gain"
     log.info(
         "Reranker: %d errors on held-out lists, from %d; %s", after.sum(), before.sum(), verdict

@@ -15,7 +15,7 @@ from rescorer.features.keys import encode
 from rescorer.lm.corpus import reference_of
 from rescorer.records import Record
 from rescorer.training.calibration import fit_confidence_scale, fit_listed
-from rescorer.training.lists import WILDEST, Lists, typical_sizes
+from rescorer.training.lists import WILDEST, Lists, is_clear_gain, typical_sizes
 from rescorer.weights import (
     FIRST_PASS_COLUMNS,
     POSTERIOR,
@@ -27,7 +27,7 @@ from rescorer.weights import (
 )
 
 _RIDGES = (0.3, 0.1, 0.03)  # each fit starts from the last, and follows the true errors closer
-_FEW_LISTS = range(20, 1000)  # enough to cross-validate on, and few enough to need it
+_FEW_LISTS = range(20, 300)  # enough to cross-validate on, and few enough to need it
 _FOLDS = 5
 _BOUNDS = {
     "first_pass": (0.05, None),
@@ -92,19 +92,21 @@ class WeightFit:
         def errors(weights: Weights) -> int:
             return lists.errors_under(_scores(columns, weights))
 
-        if len(lists) in _FEW_LISTS and self._held_out_errors() >= min(map(errors, unfitted)):
-            return min(unfitted, key=errors)
+        fallback = min(unfitted, key=errors)
+        few = len(lists) in _FEW_LISTS
+        if few and not is_clear_gain(self.errors_by_list(fallback) - self._held_out_errors()):
+            return fallback
         return min([unfitted[0], *self._least_risk(), unfitted[1]], key=errors)
 
-    def _held_out_errors(self) -> int:
-        """The errors on each stretch of the lists, under weights fitted on the others."""
-        errors = 0
+    def _held_out_errors(self) -> np.ndarray:
+        """Each list's errors, under weights fitted on the other stretches of lists."""
+        errors = []
         for held in np.array_split(np.arange(len(self._rounds[0])), _FOLDS):
             begin, end = held[0], held[-1] + 1
             rest = WeightFit(self._model, [lists[:begin] + lists[end:] for lists in self._rounds])
             weights = next(rest._least_risk(), self._model.weights[self._kind])
-            errors += self.errors_by_list(weights)[begin:end].sum()
-        return errors
+            errors.append(self.errors_by_list(weights)[begin:end])
+        return np.concatenate(errors)
 
     def _calibrated(self, weights: Weights) -> Tuning:
         lists, columns = self._latest

@@ -58,6 +58,13 @@ def test_one_wild_score_does_not_spoil_the_fit(toy):
     assert [tuned.rescore(one).text for one in (fixable, clear)] == [fixable["text"], clear["text"]]
 
 
+def test_a_few_records_that_show_no_clear_gain_leave_the_weights_alone(toy):
+    fixable = nbest(*OFF_THEN_ON, text="turn on lights")
+    fixed_already = nbest(("turn on zzz", -1), ("turn on lights", -1.1), text="turn on lights")
+    tuned = tune(toy, [fixable, *[fixed_already] * 30])
+    assert tuned.weights["total"]["lm"] == toy.weights["total"]["lm"]
+
+
 def test_lattices_tune(toy):
     data = "N=3 L=3\nJ=0 S=0 E=1 W=turn a=0\nJ=1 S=1 E=2 W=off a=-1\nJ=2 S=1 E=2 W=on a=-9\n"
     record = {"lattice": {"format": "slf", "data": data}, "scale": 1, "text": "turn on"}
