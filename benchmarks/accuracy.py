@@ -44,7 +44,7 @@ def _dstc2(shared: Path) -> Iterator[Figure]:
     for what, options, target, lattice_target in [
         ("trigram", {"context": "none", "settings": PLAIN}, "27.4%", "30.5%"),
         ("all contexts", {"settings": PLAIN}, "26.7%", "29.3%"),
-        ("default training", {}, "25.6%", None),
+        ("default training", {}, "25.6%", "29.3%"),
         ("`--corrections`", {"settings": {"corrections": True}}, "24.0%", "28.0%"),
         (
             "`--corrections --neural`",
