@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
 from numba.extending import intrinsic
@@ -90,3 +91,12 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 # In a kernel, `prefetch(array, index)` starts to bring that element from memory, and does not wait.
 prefetch: Any = intrinsic(_prefetch)
+
+
+@arithmetic
+def dot(first: np.ndarray, second: np.ndarray) -> float:
+    """For kernels: unlike `np.dot`, it takes mixed types and needs no BLAS."""
+    total = 0.0
+    for index in range(len(first)):
+        total += first[index] * second[index]
+    return total

@@ -49,6 +49,11 @@ class Hypothesis(Strict, gc=False):
                 raise InputError("a hypothesis needs `text` or `words`")
             self.text = " ".join(word.word for word in self.words)
 
+    @property
+    def shown(self) -> str:
+        """The text that results return."""
+        return self.display or self.text
+
 
 class LatticeSource(Strict):
     """A lattice as the decoder wrote it."""

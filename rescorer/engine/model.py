@@ -261,8 +261,8 @@ class Rescorer:
     ) -> State:
         if state is not None and state.has(record.id):
             return state
-        keys, bounds = sentences = scored.candidates.sentences
-        belief = word_beliefs(sentences, winner, shares)
+        keys, bounds = scored.candidates.sentences
+        belief = word_beliefs(keys, bounds, winner, shares)
         rows = turn_rows(
             record.id, record.speaker, keys[bounds[winner] : bounds[winner + 1]], belief
         )

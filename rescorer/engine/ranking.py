@@ -7,7 +7,6 @@ import numpy as np
 
 from rescorer.compiled import kernel
 from rescorer.engine.scoring import LATTICE_TOP, Scored
-from rescorer.features.keys import Sentences
 from rescorer.features.text import normalise
 from rescorer.hashing import new_table, set_default
 from rescorer.lm.combined import LanguageModel
@@ -43,7 +42,7 @@ def ranked_result(
     hypotheses, ranks, words = candidates.hypotheses, candidates.ranks, scored.words
     ranked = [
         Ranked(
-            hypotheses[index].display or hypotheses[index].text,
+            hypotheses[index].shown,
             scores[index],
             confidences[index],
             ranks[index],
@@ -70,7 +69,7 @@ def ranked_result(
 
         risk = pairwise_distances(candidates.sentences) @ shares
         safest = hypotheses[min(order, key=risk.__getitem__)]
-        result.mbr_text = safest.display or safest.text
+        result.mbr_text = safest.shown
     if record.return_lattice and record.lattice and scored.searched:
         from rescorer.formats.lattices import export_lattice
 
@@ -85,11 +84,6 @@ def is_foreign(scores: dict[str, np.ndarray]) -> bool:
     if unknown < 2 or unknown < _FOREIGN_SHARE * scores["words"][0] + 0.5:  # could be two names
         return False
     return bool((scores["oov"] >= _FOREIGN_SHARE * scores["words"]).all())
-
-
-def word_beliefs(sentences: Sentences, winner: int, shares: np.ndarray) -> np.ndarray:
-    """For each word of the winner, the share of the candidates that hold it too."""
-    return _word_beliefs(*sentences, winner, shares)
 
 
 def _weights_in_force(scored: Scored, warnings: list[str]) -> Weights:
@@ -133,9 +127,10 @@ def _explain(ranked: list[Ranked], shown: Sequence[int], scored: Scored, lm: Lan
 
 
 @kernel
-def _word_beliefs(
+def word_beliefs(
     keys: np.ndarray, bounds: np.ndarray, winner: int, shares: np.ndarray
 ) -> np.ndarray:
+    """For each word of the winner, the share of the candidates that hold it too."""
     first_seen = new_table(len(keys))
     belief, last_holder = np.zeros(len(keys)), np.full(len(keys), -1)
     slots = np.empty(len(keys), np.int64)

@@ -144,7 +144,7 @@ def _decoded(record: Record, first: Ranked) -> list[str]:
     """The decoder's own texts, in its order: a whole list, or a lattice's best path."""
     if record.hypotheses:
         candidates = distinct_candidates(record.hypotheses, record.scale or 1, [])
-        return [one.display or one.text for one in candidates.hypotheses]
+        return [one.shown for one in candidates.hypotheses]
     return [first.text]
 
 

@@ -132,7 +132,7 @@ def _heard(record: Record) -> str | None:
     if record.hypotheses:
         with located(record.read_from):
             choice = distinct_candidates(record.hypotheses, record.scale or 1, []).hypotheses[0]
-        return choice.display or choice.text
+        return choice.shown
     return record.reference
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rescorer.compiled import arithmetic
+from rescorer.compiled import arithmetic, dot
 from rescorer.features.audio import Sound
 
 STEP = 0.025  # seconds between estimates
@@ -38,20 +38,12 @@ def _periods(samples: np.ndarray) -> np.ndarray:
         if end < _SPAN + _LONGEST_PERIOD:
             continue
         recent, best = samples[end - _SPAN : end], _VOICED
-        own, has_dipped = _dot(recent, recent), False
+        own, has_dipped = dot(recent, recent), False
         for period in range(_SHORTEST_PERIOD // 2, _LONGEST_PERIOD + 1):
             past = samples[end - _SPAN - period : end - period]
-            likeness = _dot(recent, past) / np.sqrt(own * _dot(past, past) + 1e-200)
+            likeness = dot(recent, past) / np.sqrt(own * dot(past, past) + 1e-200)
             has_dipped |= likeness < 0  # rumble is like itself at every short lag
             likeness -= _OCTAVE_COST * np.log2(period / _SHORTEST_PERIOD)
             if has_dipped and period >= _SHORTEST_PERIOD and likeness > best:
                 best, periods[index] = likeness, period
     return periods
-
-
-@arithmetic
-def _dot(first: np.ndarray, second: np.ndarray) -> float:
-    total = 0.0
-    for index in range(len(first)):
-        total += first[index] * second[index]
-    return total

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rescorer.compiled import arithmetic, inner, kernel
+from rescorer.compiled import dot, inner, kernel
 from rescorer.features.keys import combine
 from rescorer.hashing import ABSENT, get, new_table, set_default
 from rescorer.lm.part import GroupScaling, WordScaling
@@ -95,12 +95,12 @@ def _scale(
         factor[:] = 1
         if rows.shape[1]:
             _multiply(factor, factors, rows[token])
-        total = _dot(masses, factor)
+        total = dot(masses, factor)
         if own != END and onset_rows.shape[1]:
             words_share = 1 - masses[end] * factor[end] / total
             _multiply(factor, factors, onset_rows[token])
             factor[end] = 0
-            total = _dot(masses, factor) / words_share
+            total = dot(masses, factor) / words_share
         probability[token] = np.exp(logprob[token]) * scale[own] * factor[groups[own]] / total
     return probability
 
@@ -172,11 +172,3 @@ def _multiply(factor: np.ndarray, factors: np.ndarray, rows: np.ndarray) -> None
         if row >= 0:
             for group in range(len(factor)):
                 factor[group] *= factors[row, group]
-
-
-@arithmetic
-def _dot(mass: np.ndarray, factor: np.ndarray) -> float:
-    total = 0.0
-    for group in range(len(mass)):
-        total += mass[group] * factor[group]
-    return total
