@@ -16,10 +16,10 @@ import numpy as np
 from benchmarks.harness import Figure, race, records
 from rescorer import Rescorer, train
 from rescorer.evaluation.perplexity import perplexity
-from rescorer.features.text import normalise
 from rescorer.formats import read_corpus
 from rescorer.lm.combined import LanguageModel
-from rescorer.lm.files.arpa_writing import write_arpa
+from rescorer.ngram.files.arpa_writing import write_arpa
+from rescorer.text.normalisation import normalise
 
 
 def measure(shared: Path) -> Iterator[Figure]:

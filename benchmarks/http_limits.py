@@ -8,8 +8,8 @@ import soundfile
 from msgspec.json import encode
 
 from rescorer import limits
-from service import json_shape
-from service.settings import Settings
+from rescorer_service import json_shape
+from rescorer_service.settings import Settings
 
 _RESCORE = "/v1/rescore"
 

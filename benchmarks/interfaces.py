@@ -16,7 +16,7 @@ from benchmarks.harness import drain, race, records, run_command
 from benchmarks.http_load import drive, request
 from benchmarks.workloads import TENFOLD, USUAL, Size, lists, with_fields
 from rescorer import Record, Rescorer, train
-from rescorer.features.audio import decode_audio
+from rescorer.acoustics.audio import decode_audio
 from rescorer.formats import read_body, read_records
 from rescorer.records import LatticeSource
 from tests.support.serving import serving

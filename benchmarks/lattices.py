@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from benchmarks.harness import Figure, race, records, run_command
 from benchmarks.workloads import slf_lattice
 from rescorer import Record, Rescorer
-from rescorer.features.text import normalise
 from rescorer.formats import read_records
 from rescorer.formats.lattices import read_lattice, write_lattice
-from rescorer.lm.files.arpa_writing import write_arpa
+from rescorer.ngram.files.arpa_writing import write_arpa
+from rescorer.text.normalisation import normalise
 
 LM_ALONE = {"first_pass_lm": 1, "lm": 1, "words": 0, "oov": 0}
 

@@ -23,7 +23,7 @@ from benchmarks.http import list_requests
 from benchmarks.http_limits import oversized
 from benchmarks.http_load import drive, request
 from rescorer import Record, Rescorer, train
-from rescorer.files import open_text
+from rescorer.io.files import open_text
 from rescorer.records import Audio, LatticeSource
 from tests.support.serving import free_port, serving, wait_for_workers, wait_until
 from tests.support.topology import nginx, redis_server

@@ -14,9 +14,9 @@ from msgspec.structs import replace
 from benchmarks.harness import Figure, race, records
 from benchmarks.http_load import drive, request
 from rescorer import Rescorer
+from rescorer.acoustics.audio import decode_audio
+from rescorer.acoustics.forced_alignment import align_words
 from rescorer.evaluation.perplexity import perplexity
-from rescorer.features.audio import decode_audio
-from rescorer.features.forced_alignment import align_words
 from rescorer.records import Audio, Hypothesis, Record, parse_record
 from rescorer.training.train import train
 from tests.support.serving import serving

@@ -13,8 +13,8 @@ import numpy as np
 from rescorer.features.keys import encode
 from rescorer.formats import FORMATS, read_body
 from rescorer.formats.lattices import export_lattice, read_lattice
-from rescorer.lm.files import sphinx
-from rescorer.lm.files.arpa import parse_arpa
+from rescorer.ngram.files import sphinx
+from rescorer.ngram.files.arpa import parse_arpa
 from rescorer.ngram.prefix_tree import chains
 from rescorer.ngram.tables import Ngram
 from rescorer.records import LatticeSource

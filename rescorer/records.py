@@ -43,6 +43,7 @@ class Hypothesis(Strict, gc=False):
     lm: Number | None = None
     words: list[Word] | None = None
     display: str | None = None  # returned in place of `text`, which is what is scored
+    source: str | None = None  # the recognizer that gave it
 
     def __post_init__(self) -> None:
         if self.text is None:
@@ -90,6 +91,7 @@ class Volume(Strict):
 class Phrase(Strict):
     text: str
     boost: Number | None = None
+    sounds_like: list[str] | None = None
 
 
 class Record(Strict, gc=False):
@@ -113,6 +115,10 @@ class Record(Strict, gc=False):
     offset: Number | None = None
     prompt: str | None = None
     phrases: list[str | Phrase] | None = None
+    respell: bool = True  # whether words that the decoder did not offer may be brought in
+    language: str | None = None  # a BCP 47 tag
+    partial: bool = False  # the speaker has not finished
+    profile: Name | None = None
 
     weights: dict[str, Number] | None = None
     top: Annotated[int, Meta(ge=1, le=limits.HYPOTHESES.most)] | None = None

@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     from rescorer.evaluation.display import printable
     from rescorer.evaluation.report import html, tables
     from rescorer.evaluation.summary import summarise
-    from rescorer.files import open_output
+    from rescorer.io.files import open_output
 
     _check(args)
     with open_output(args.html) if args.html else nullcontext() as report:  # fails before the work
@@ -89,8 +89,8 @@ def _outcomes(args: argparse.Namespace) -> list["Outcome"]:
     from rescorer.engine import Rescorer
     from rescorer.evaluation.outcomes import Trial, walk
     from rescorer.evaluation.remote import Service
+    from rescorer.io.progress import progress
     from rescorer.jobs import spread
-    from rescorer.progress import progress
 
     records = read_input(args)
     rival = Rescorer.load(args.compare, first_pass_lm=args.first_pass_lm) if args.compare else None

@@ -11,8 +11,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from rescorer.files import open_output
-    from rescorer.lm.files.arpa_writing import write_arpa
+    from rescorer.io.files import open_output
+    from rescorer.ngram.files.arpa_writing import write_arpa
 
     refuse_overwriting(args, args.output)
     lm = load_model(args).lm

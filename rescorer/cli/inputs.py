@@ -5,11 +5,11 @@ import logging
 from collections.abc import Iterator, Sequence
 
 from rescorer.cli.numbers import number_from, positive_integer
-from rescorer.files import file_ending
 from rescorer.formats import FORMATS, read_records
 from rescorer.formats.join import join_records
 from rescorer.formats.layouts import LAYOUTS
 from rescorer.formats.symbols import read_symbols
+from rescorer.io.files import file_ending
 from rescorer.records import Record
 
 log = logging.getLogger(__name__)

@@ -13,8 +13,8 @@ from rescorer.cli.options import add_model_options, load_model
 from rescorer.cli.outputs import refuse_overwriting
 from rescorer.cli.parallel import add_parallel_options
 from rescorer.errors import InputError, located
-from rescorer.files import file_ending, open_output
 from rescorer.formats.outputs import OUTPUTS, as_key
+from rescorer.io.files import file_ending, open_output
 from rescorer.records import LARGEST, Record
 from rescorer.results import Result, warning_kind
 
@@ -99,7 +99,7 @@ def _results(args: argparse.Namespace) -> Iterable[Result]:
     records = _with_options(read_input(args), args)
     results = spread(Rescorer.rescore_many, load_model(args), records, args.jobs, args.cluster)
     if sys.stderr.isatty() and (args.out or not sys.stdout.isatty()):
-        from rescorer.progress import progress
+        from rescorer.io.progress import progress
 
         return progress(results, "Rescoring")
     return results

@@ -10,8 +10,8 @@ from rescorer.cli import inputs
 from rescorer.cli.numbers import positive_integer
 from rescorer.cli.options import add_pretrained_option
 from rescorer.errors import InputError, located
-from rescorer.files import open_text
 from rescorer.formats import read_corpus
+from rescorer.io.files import open_text
 from rescorer.records import Record, parse_json
 
 log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from rescorer.progress import progress
+    from rescorer.io.progress import progress
     from rescorer.storage.folder import check_destination
     from rescorer.training.train import train
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer import limits
-from rescorer.compiled import kernel
 from rescorer.features.keys import Sentences, combine, encode
-from rescorer.hashing import ABSENT, get, new_table, set_default
+from rescorer.kernels.compiled import kernel
+from rescorer.kernels.hashing import ABSENT, get, new_table, set_default
 from rescorer.records import Phrase
 
 DEFAULT_BOOST = 3.0  # added to the score of a hypothesis, once for each phrase in it

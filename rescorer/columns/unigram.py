@@ -11,8 +11,8 @@ from typing import ClassVar
 import numpy as np
 
 from rescorer.columns.column import Candidates, Column
-from rescorer.compiled import kernel
 from rescorer.features.keys import Sentences
+from rescorer.kernels.compiled import kernel
 from rescorer.lm.part import Moment
 from rescorer.ngram.tables import Tables
 from rescorer.ngram.vocabulary import word_id

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.compiled import inner, kernel
+from rescorer.kernels.compiled import inner, kernel
 
 DERIVED, UNIFORM, TABLE, MIX, SWITCH = range(5)
 

@@ -18,7 +18,7 @@ from rescorer.dbn.network import (
     split,
 )
 from rescorer.errors import InputError
-from rescorer.features.discounts import counts_of_counts, estimated_discounts
+from rescorer.ngram.discounts import counts_of_counts, estimated_discounts
 
 UNLABELLED = -1  # allowed for the sticky variable only
 POOLED_SHARE = 0.5  # of a table with a sticky parent, how much is common to all its values

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.compiled import inner, kernel, total_of
 from rescorer.dbn.circuit import EMPTY, Circuit, evaluate, multiply_roots, new_work, probe
 from rescorer.features.keys import combine
+from rescorer.kernels.compiled import inner, kernel, total_of
 
 NO_SLOT = PRUNED = -1
 

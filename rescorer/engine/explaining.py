@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from rescorer.engine.scoring import Scored
-from rescorer.features.text import normalise_lines
 from rescorer.lm.combined import LanguageModel
 from rescorer.ngram.prefix_tree import path_to
 from rescorer.results import Token
+from rescorer.text.normalisation import normalise_lines
 
 
 def explained_tokens(

@@ -6,13 +6,13 @@ import numpy as np
 
 from rescorer import limits
 from rescorer.columns.column import Candidates, Proposal
-from rescorer.compiled import kernel, total_of
+from rescorer.columns.weights import ACOUSTIC, PARTS, POSTERIOR, RANKS, TOTAL
 from rescorer.errors import InputError
 from rescorer.features.keys import Sentences, combine, encode
-from rescorer.hashing import new_table, set_default
+from rescorer.kernels.compiled import kernel, total_of
+from rescorer.kernels.hashing import new_table, set_default
 from rescorer.lattice import Lattice
 from rescorer.records import Hypothesis, Record
-from rescorer.weights import ACOUSTIC, PARTS, POSTERIOR, RANKS, TOTAL
 
 _FEWEST_COSTS = 5  # fewer scores may be in rising order by chance
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from rescorer import limits
 from rescorer.columns.column import Candidates
 from rescorer.columns.phrases import Phrases
+from rescorer.columns.weights import REPLACED, overridden
 from rescorer.engine.first_pass import distinct_candidates, lattice_kind
 from rescorer.formats.lattices import read_lattice
 from rescorer.lm.part import Moment
 from rescorer.records import LatticeSource
 from rescorer.search.lattice_search import search
 from rescorer.search.searched import Searched
-from rescorer.weights import REPLACED, overridden
 
 if TYPE_CHECKING:
     from rescorer.engine import Rescorer

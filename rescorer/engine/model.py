@@ -10,16 +10,26 @@ from typing import Any
 import numpy as np
 
 from rescorer import limits
+from rescorer.acoustics.word_times import word_times
 from rescorer.columns.column import Candidates, Column
-from rescorer.engine.answering import answer
+from rescorer.columns.weights import (
+    DEFAULTS,
+    PARTS,
+    POSTERIOR,
+    REPLACED,
+    TOTAL,
+    Tuning,
+    Weights,
+    highest_oov_weight,
+)
 from rescorer.engine.plain import PlainScorer
 from rescorer.engine.ranking import rank_candidates
 from rescorer.engine.remembering import after_reading, after_rescoring
+from rescorer.engine.result_building import answer
 from rescorer.engine.scoring import score_record
 from rescorer.errors import InputError, located
 from rescorer.features.keys import encode
-from rescorer.features.word_times import word_times
-from rescorer.files import FilePath
+from rescorer.io.files import FilePath
 from rescorer.lm.combined import LanguageModel, Predictions
 from rescorer.lm.part import Moment
 from rescorer.lm.state import State
@@ -30,16 +40,6 @@ from rescorer.results import Result
 from rescorer.storage import folder
 from rescorer.storage.loading import open_model
 from rescorer.tokens import Tokens
-from rescorer.weights import (
-    DEFAULTS,
-    PARTS,
-    POSTERIOR,
-    REPLACED,
-    TOTAL,
-    Tuning,
-    Weights,
-    highest_oov_weight,
-)
 
 States = MutableMapping[Name, State]
 

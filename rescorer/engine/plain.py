@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from rescorer.compiled import bound
 from rescorer.errors import InputError
 from rescorer.features.keys import Sentences, encode, split_keys
-from rescorer.features.text import join_lines
+from rescorer.kernels.compiled import bound
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
 from rescorer.lm.state import State
 from rescorer.ngram.prefix_tree import path_sums, prefix_tree
 from rescorer.ngram.sentences import plain_logprobs, sentence_logprobs
 from rescorer.records import Record
+from rescorer.text.normalisation import join_lines
 
 # Larger batches share more look-ups, until their working tables outgrow the processor's cache.
 _FEW_TEXTS, _BATCH_BYTES = 200, 20_000

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rescorer.columns.weights import Tuning, Weights, rank
 from rescorer.engine.scoring import Scored
-from rescorer.weights import Tuning, Weights, rank
 
 _FOREIGN_SHARE = 0.4  # of unknown words, in every hypothesis
 

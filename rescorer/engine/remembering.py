@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from rescorer.compiled import kernel
 from rescorer.engine.scoring import Scored
-from rescorer.features.agreement import word_beliefs
-from rescorer.hashing import get
+from rescorer.kernels.compiled import kernel
+from rescorer.kernels.hashing import get
 from rescorer.lm.combined import Predictions
 from rescorer.lm.state import State, turn_rows
 from rescorer.records import Record
+from rescorer.text.agreement import word_beliefs
 
 
 def after_rescoring(

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from rescorer.acoustics.word_times import has_times, lend_times, word_times
 from rescorer.columns.column import Candidates
 from rescorer.columns.phrases import Phrases
-from rescorer.compiled import kernel
+from rescorer.columns.weights import REPLACED, Weights, overridden
 from rescorer.engine.first_pass import distinct_candidates, with_proposals
 from rescorer.errors import InputError
-from rescorer.features.text import normalise
-from rescorer.features.word_times import has_times, lend_times, word_times
-from rescorer.hashing import ABSENT, get, index_keys
+from rescorer.kernels.compiled import kernel
+from rescorer.kernels.hashing import ABSENT, get, index_keys
 from rescorer.lm.combined import Predictions
 from rescorer.lm.part import Moment
 from rescorer.ngram.numerals import spoken_keys
@@ -19,8 +19,8 @@ from rescorer.ngram.prefix_tree import path_sums, prefix_tree
 from rescorer.ngram.sentences import sentence_logprobs
 from rescorer.ngram.tables import Ngram
 from rescorer.records import Hypothesis, Word
+from rescorer.text.normalisation import normalise
 from rescorer.tokens import END, NO_TIMES, UNKNOWN, Tokens
-from rescorer.weights import REPLACED, Weights, overridden
 
 if TYPE_CHECKING:
     from rescorer.engine import Rescorer
@@ -119,7 +119,7 @@ def _timed_words(
     words = [hypothesis.words for hypothesis in hypotheses]
     donor = next(filter(has_times, words), None) if any(words) else None
     if donor is None and may_align and moment.record.audio:
-        from rescorer.features.forced_alignment import align_words
+        from rescorer.acoustics.forced_alignment import align_words
 
         spoken = next(filter(None, (normalise(one.text) for one in hypotheses)), "")
         donor = align_words(moment.record.audio, spoken.split())

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from rescorer.compiled import kernel
+from rescorer.kernels.compiled import kernel
 
 
 class Counts(Struct):

@@ -10,11 +10,11 @@ import numpy as np
 from rescorer.engine import Rescorer
 from rescorer.errors import InputError, import_extra
 from rescorer.evaluation.perplexity import read_references
-from rescorer.files import FilePath
+from rescorer.io.files import FilePath
+from rescorer.io.progress import progress
 from rescorer.lm.combined import mixtures_of
 from rescorer.lm.extremes import extreme_words
 from rescorer.lm.time_place.part import TimePlace
-from rescorer.progress import progress
 from rescorer.records import RecordLike, parse_record
 from rescorer.tokens import UNKNOWN
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from rescorer import limits
-from rescorer.compiled import inner, kernel
 from rescorer.features.keys import encode
+from rescorer.kernels.compiled import inner, kernel
 from rescorer.lattice import Lattice
 
 # A cost is one integer: its errors in the high bits, and how many are deletions and insertions

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from rescorer.engine import Rescorer, States
 from rescorer.errors import InputError, located
+from rescorer.io.progress import progress
 from rescorer.jobs import spread
 from rescorer.lm.combined import Predictions
 from rescorer.lm.corpus import reference_of
-from rescorer.progress import progress
 from rescorer.records import Record, RecordLike, parse_record
 from rescorer.tokens import UNKNOWN, Tokens
 

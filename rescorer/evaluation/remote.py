@@ -12,8 +12,8 @@ import msgspec
 from msgspec import Struct, structs
 
 from rescorer.errors import InputError
-from rescorer.files import open_binary
 from rescorer.formats.source import Source
+from rescorer.io.files import open_binary
 from rescorer.records import Name, Record
 from rescorer.results import Result
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer import limits
-from rescorer.compiled import inner, kernel
 from rescorer.errors import InputError, located
-from rescorer.features.alignment import DELETION, INSERTION, MATCH, SUBSTITUTION
 from rescorer.features.keys import keys_of
+from rescorer.kernels.compiled import inner, kernel
+from rescorer.text.alignment import DELETION, INSERTION, MATCH, SUBSTITUTION
 
 ALTERNATION = re.compile(r"(?<!\S)\{[^{}/]*/")
 FORGIVEN = ""  # stands opposite an optional word that was left out

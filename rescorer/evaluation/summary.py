@@ -13,8 +13,8 @@ from rescorer.evaluation.counts import Counts, errors_of, words_of
 from rescorer.evaluation.outcomes import DEPTHS, LM_FACTORS, Outcome
 from rescorer.evaluation.significance import Gain, paired_gain
 from rescorer.evaluation.wer import group_places, list_some
-from rescorer.features.text import segmentation_warnings
 from rescorer.results import warning_kind
+from rescorer.text.normalisation import segmentation_warnings
 
 Points = list[tuple[float, float]]
 

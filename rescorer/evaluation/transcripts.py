@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from rescorer.engine.first_pass import decoder_order
 from rescorer.errors import InputError, located
-from rescorer.files import FilePath
 from rescorer.formats import ctm, jsonl
 from rescorer.formats.layouts import HEAD_LINES, evident_layout, read_as
 from rescorer.formats.source import Source
+from rescorer.io.files import FilePath
 from rescorer.records import Record, parse_json
 
 

@@ -13,9 +13,9 @@ from rescorer import limits
 from rescorer.errors import InputError
 from rescorer.evaluation import sclite
 from rescorer.evaluation.counts import Counts, tally, words_of
-from rescorer.features import alignment
 from rescorer.features.keys import Sentences, split_keys
-from rescorer.features.text import normalise, normalise_lines, segmentation_warnings
+from rescorer.text import alignment
+from rescorer.text.normalisation import normalise, normalise_lines, segmentation_warnings
 
 Rule = Literal["edit-distance", "sclite"]
 Normalisation = Literal["standard", "sclite", "none"]

@@ -1,1 +1,1 @@
-"""What is measured from an utterance: words, clock and place, loudness, word times."""
+"""What models look up by: the keys of words, the clock and the place."""

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from rescorer.errors import InputError
-from rescorer.files import FilePath
 from rescorer.formats.corpus import read_corpus
 from rescorer.formats.source import Source
+from rescorer.io.files import FilePath
 from rescorer.records import Record
 
 __all__ = ["FORMATS", "read_body", "read_corpus", "read_records"]

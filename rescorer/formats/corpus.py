@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from rescorer.errors import InputError
-from rescorer.files import FilePath
 from rescorer.formats import kaldi_data
 from rescorer.formats.layouts import HEAD_LINES, LAYOUTS, begin_with_ids, evident_layout, read_as
 from rescorer.formats.source import Source
+from rescorer.io.files import FilePath
 from rescorer.records import Record
 
 log = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterable, Iterator
 
 from rescorer.errors import InputError
-from rescorer.files import FilePath
 from rescorer.formats.corpus import read_corpus
 from rescorer.formats.table import UNKNOWN_COLUMN
+from rescorer.io.files import FilePath
 from rescorer.records import Record
 
 log = logging.getLogger(__name__)

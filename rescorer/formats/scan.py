@@ -7,7 +7,7 @@ import codecs
 
 import numpy as np
 
-from rescorer.compiled import inner
+from rescorer.kernels.compiled import inner
 
 NEWLINE, SPACE = 10, 32
 NO_NUMBER = -1

@@ -13,7 +13,7 @@ from typing import IO
 import msgspec
 
 from rescorer.errors import InputError
-from rescorer.files import file_ending, open_binary
+from rescorer.io.files import file_ending, open_binary
 
 Lines = Iterable[tuple[int, str]]  # each with its number, from 1
 

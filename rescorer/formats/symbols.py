@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from rescorer.errors import InputError
-from rescorer.files import FilePath
 from rescorer.formats.source import Source
+from rescorer.io.files import FilePath
 
 
 def read_symbols(path: FilePath) -> dict[int, str]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rescorer.compiled import ONE, inner, kernel
 from rescorer.features.keys import END_KEY, NO_KEYS, combine
-from rescorer.hashing import ABSENT, get, new_table, set_default
+from rescorer.kernels.compiled import ONE, inner, kernel
+from rescorer.kernels.hashing import ABSENT, get, new_table, set_default
 from rescorer.lm.part import Mixture
 from rescorer.lm.state import CERTAIN
 from rescorer.tokens import NO_PARENT, Tokens

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from rescorer.compiled import kernel
 from rescorer.features.keys import NO_KEYS
+from rescorer.kernels.compiled import kernel
 from rescorer.lm.part import GroupScaling, Mixture, Moment, Part, Prediction, WordScaling
 from rescorer.lm.scaling import Scaler
 from rescorer.ngram.tables import Ngram

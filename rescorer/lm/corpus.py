@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from rescorer.acoustics.word_times import word_times
 from rescorer.errors import InputError
 from rescorer.features.keys import encode
-from rescorer.features.word_times import word_times
 from rescorer.ngram.prefix_tree import chains
 from rescorer.ngram.tables import Ngram
 from rescorer.records import Record

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from rescorer.compiled import kernel
 from rescorer.features.keys import combine
-from rescorer.hashing import new_table, set_default
+from rescorer.kernels.compiled import kernel
+from rescorer.kernels.hashing import new_table, set_default
 from rescorer.lm.cache import cache_mixtures
 from rescorer.lm.part import Mixture, Moment, Part, Prediction, WordScaling
 from rescorer.lm.state import CERTAIN, speaker_hash

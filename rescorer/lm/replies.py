@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from rescorer.compiled import kernel
 from rescorer.features.keys import combine, encode
-from rescorer.hashing import ABSENT, get, index_keys
+from rescorer.kernels.compiled import kernel
+from rescorer.kernels.hashing import ABSENT, get, index_keys
 from rescorer.lm.cache import cache_mixtures
 from rescorer.lm.part import Moment, Part, Prediction
 from rescorer.lm.state import CERTAIN, HEARD

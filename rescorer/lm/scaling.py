@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rescorer.compiled import arithmetic, dot, inner, kernel
 from rescorer.features.keys import combine
-from rescorer.hashing import ABSENT, get, new_table, set_default
+from rescorer.kernels.compiled import arithmetic, dot, inner, kernel
+from rescorer.kernels.hashing import ABSENT, get, new_table, set_default
 from rescorer.lm.part import GroupScaling, WordScaling
 from rescorer.ngram.tables import ROOT, Ngram
 from rescorer.tokens import END, Tokens

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import msgspec
 import numpy as np
 
-from rescorer.compiled import kernel
 from rescorer.errors import InputError
 from rescorer.features.keys import END_KEY, UNKNOWN_KEY
+from rescorer.kernels.compiled import kernel
 from rescorer.records import Name
 
 # One row per word, and a `</s>` row after each turn. `turn` and `speaker` are hashes, 0 if

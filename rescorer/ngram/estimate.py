@@ -7,12 +7,12 @@ import numpy as np
 
 from rescorer import limits
 from rescorer.errors import InputError
-from rescorer.features.discounts import counts_of_counts, estimated_discounts
 from rescorer.features.keys import Sentences, split_keys
-from rescorer.features.text import normalise_lines
+from rescorer.ngram.discounts import counts_of_counts, estimated_discounts
 from rescorer.ngram.levels import build_ngram
 from rescorer.ngram.tables import NEVER, Level, Ngram
 from rescorer.ngram.vocabulary import SPECIAL_WORDS, Vocabulary
+from rescorer.text.normalisation import normalise_lines
 from rescorer.tokens import BEGIN, END
 
 _FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])  # where the corpus is too small to tell

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rescorer.compiled import kernel
 from rescorer.features.keys import Sentences
+from rescorer.kernels.compiled import kernel
 from rescorer.ngram.levels import build_ngram, list_levels
 from rescorer.ngram.prefix_tree import chains
 from rescorer.ngram.tables import NEVER, ROOT, Level, Ngram, Tables, advance

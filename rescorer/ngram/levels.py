@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rescorer.compiled import inner, kernel
+from rescorer.kernels.compiled import inner, kernel
 from rescorer.ngram.tables import (
     FREE,
     GRAM,

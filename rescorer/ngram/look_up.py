@@ -5,8 +5,8 @@ A look-up waits on memory. So they are made in rounds, each asking ahead for all
 
 import numpy as np
 
-from rescorer.compiled import inner, prefetch
-from rescorer.hashing import home_slot
+from rescorer.kernels.compiled import inner, prefetch
+from rescorer.kernels.hashing import home_slot
 from rescorer.ngram.tables import ROOT, Tables, advance, expect_gram, start_state
 from rescorer.ngram.vocabulary import word_id
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from rescorer.features.keys import keys_of
-from rescorer.features.text import normalise
 from rescorer.ngram.vocabulary import Vocabulary
+from rescorer.text.normalisation import normalise
 from rescorer.tokens import UNKNOWN
 
 _DIGIT = re.compile("[0-9]")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rescorer.compiled import kernel
 from rescorer.features.keys import END_KEY, combine
-from rescorer.hashing import new_table, set_default
+from rescorer.kernels.compiled import kernel
+from rescorer.kernels.hashing import new_table, set_default
 from rescorer.ngram.look_up import BEFORE, HISTORY, ROWS, WORD, expect, look_up
 from rescorer.ngram.tables import Tables
 from rescorer.tokens import NO_PARENT, NO_TIMES, Tokens

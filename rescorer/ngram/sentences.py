@@ -5,9 +5,9 @@ Hypotheses differ in few words, so each distinct run of `order` words is looked 
 
 import numpy as np
 
-from rescorer.compiled import ONE, inner, kernel
 from rescorer.features.keys import END_KEY, plain_keys
-from rescorer.hashing import FACTOR, home_slot
+from rescorer.kernels.compiled import ONE, inner, kernel
+from rescorer.kernels.hashing import FACTOR, home_slot
 from rescorer.ngram.look_up import BEFORE, ROWS, expect, look_up
 from rescorer.ngram.tables import Tables
 from rescorer.tokens import NO_PARENT

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.compiled import inner, prefetch
 from rescorer.features.keys import combine
-from rescorer.hashing import home_slot
+from rescorer.kernels.compiled import inner, prefetch
+from rescorer.kernels.hashing import home_slot
 from rescorer.ngram.vocabulary import Vocabulary
 from rescorer.tokens import BEGIN, END, UNKNOWN
 

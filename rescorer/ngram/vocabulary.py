@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from rescorer.compiled import inner, kernel
 from rescorer.features.keys import keys_of
-from rescorer.features.text import UNKNOWN_WORD, normalise
-from rescorer.hashing import ABSENT, get, home_slot, index_keys, new_table, set_default
+from rescorer.kernels.compiled import inner, kernel
+from rescorer.kernels.hashing import ABSENT, get, home_slot, index_keys, new_table, set_default
+from rescorer.text.normalisation import UNKNOWN_WORD, normalise
 from rescorer.tokens import UNKNOWN
 
 SPECIAL_WORDS = (UNKNOWN_WORD, "<s>", "</s>")  # in the order of their ids

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rescorer.compiled import kernel
 from rescorer.features.keys import combine
-from rescorer.grouping import group_by
+from rescorer.kernels.compiled import kernel
+from rescorer.kernels.grouping import group_by
 from rescorer.search.graph import Graph, sweep
 
 NO_WORD = 0  # the key of an empty arc

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer import limits
-from rescorer.compiled import inner, kernel
 from rescorer.features.keys import combine
-from rescorer.grouping import group_by
-from rescorer.hashing import ABSENT, set_default
+from rescorer.kernels.compiled import inner, kernel
+from rescorer.kernels.grouping import group_by
+from rescorer.kernels.hashing import ABSENT, set_default
 from rescorer.ngram.tables import Tables, advance, start_state
 from rescorer.tokens import END
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.compiled import inner, kernel
+from rescorer.kernels.compiled import inner, kernel
 
 _ROUNDING = 1e-9
 

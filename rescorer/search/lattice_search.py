@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rescorer.compiled import kernel
 from rescorer.features.keys import END_KEY, combine, encode
+from rescorer.kernels.compiled import kernel
 from rescorer.lattice import Lattice
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from rescorer.compiled import inner, kernel
 from rescorer.features.keys import combine
-from rescorer.hashing import ABSENT, get, new_table, set_default
+from rescorer.kernels.compiled import inner, kernel
+from rescorer.kernels.hashing import ABSENT, get, new_table, set_default
 from rescorer.lattice import Lattice
 from rescorer.records import Hypothesis, Word
 from rescorer.search.distinct_paths import NO_WORD, distinct_paths

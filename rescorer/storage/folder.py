@@ -19,12 +19,12 @@ import numpy as np
 from isal.isal_zlib import crc32
 
 from rescorer.columns.column import Column
+from rescorer.columns.weights import Tuning
 from rescorer.errors import InputError
-from rescorer.files import FilePath, open_output, open_text
+from rescorer.io.files import FilePath, open_output, open_text
 from rescorer.lm.combined import LanguageModel
 from rescorer.ngram.tables import Ngram
 from rescorer.storage.registry import COLUMNS, PARTS, registered
-from rescorer.weights import Tuning
 
 FORMAT, VERSION = "rescorer-model", 1
 MANIFEST = "model.json"

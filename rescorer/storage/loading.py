@@ -11,16 +11,16 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from rescorer.columns.unigram import Unigram
+from rescorer.columns.weights import GENERAL_TUNINGS
 from rescorer.errors import InputError, located
-from rescorer.files import FilePath, open_binary
+from rescorer.io.files import FilePath, open_binary
+from rescorer.io.progress import tell_of_wait
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.memory import Memory
 from rescorer.lm.part import Part
 from rescorer.lm.prompt import Prompt
 from rescorer.ngram.tables import Ngram
-from rescorer.progress import tell_of_wait
 from rescorer.storage.folder import MANIFEST, VERSION, Stored, file_checksum, load, save
-from rescorer.weights import GENERAL_TUNINGS
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def open_model(path: FilePath | None) -> Stored:
         return general._replace(columns=(Unigram(),), tunings=GENERAL_TUNINGS)
     if Path(path).is_dir():
         return load(path)
-    from rescorer.lm.files import kenlm
+    from rescorer.lm import kenlm
 
     with open_binary(path) as stream:
         head = stream.read(len(kenlm.MAGIC))
@@ -84,7 +84,7 @@ def _converted(file: Path, label: str) -> Stored:
 
 
 def _read(file: Path) -> Ngram:
-    from rescorer.lm.files import arpa, sphinx
+    from rescorer.ngram.files import arpa, sphinx
 
     with open_binary(file) as stream:
         data = stream.read()

@@ -7,7 +7,7 @@ from rescorer.errors import InputError
 
 # In the order in which they are fitted, and in which `explain` credits them.
 PARTS = {
-    "kenlm": "rescorer.lm.files.kenlm:Kenlm",
+    "kenlm": "rescorer.lm.kenlm:Kenlm",
     "time_place": "rescorer.lm.time_place.part:TimePlace",
     "prosody": "rescorer.lm.prosody.part:Prosody",
     "memory": "rescorer.lm.memory:Memory",
@@ -19,7 +19,7 @@ PARTS = {
 # `pretrained` comes last: it skips the candidates that the other columns have ruled out.
 COLUMNS = {
     "unigram": "rescorer.columns.unigram:Unigram",
-    "reranker": "rescorer.reranker.column:Reranker",
+    "reranker": "rescorer.columns.reranker.column:Reranker",
     "pretrained": "rescorer.columns.pretrained.column:Pretrained",
 }
 

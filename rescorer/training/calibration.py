@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit
 
+from rescorer.columns.weights import listed_features
 from rescorer.training.lists import Lists
-from rescorer.weights import listed_features
 
 _LEAST_LISTS = 30  # with fewer, confidences stay a plain softmax
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rescorer.engine import Rescorer
+from rescorer.io.progress import progress
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.corpus import Corpus
 from rescorer.lm.part import Mixture, Moment, Part, Prediction
 from rescorer.lm.state import State
 from rescorer.ngram.tables import Ngram
-from rescorer.progress import progress
 from rescorer.tokens import UNKNOWN, Tokens
 from rescorer.training.gates import Expert, Gates, fit_gates, mixed_logprobs
 from rescorer.training.lists import is_clear_gain

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from rescorer.features.keys import Sentences, encode
+from rescorer.io.progress import progress
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.corpus import Corpus, Fitting, reference_of
 from rescorer.ngram.estimate import estimate_over, vocabulary_of
 from rescorer.ngram.interpolate import fit_share, interpolate
 from rescorer.ngram.tables import Ngram
 from rescorer.ngram.vocabulary import SPECIAL_WORDS
-from rescorer.progress import progress
 from rescorer.records import Record
 from rescorer.storage.loading import untrained
 from rescorer.storage.registry import PARTS, registered

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from rescorer.errors import InputError, located
-from rescorer.features.text import segmentation_warnings
-from rescorer.files import FilePath
 from rescorer.formats import read_corpus
+from rescorer.io.files import FilePath
 from rescorer.lm.corpus import reference_of
 from rescorer.records import Record, RecordLike, parse_record
+from rescorer.text.normalisation import segmentation_warnings
 
 log = logging.getLogger(__name__)
 

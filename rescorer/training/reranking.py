@@ -11,21 +11,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from rescorer.columns.reranker.column import Reranker
+from rescorer.columns.reranker.features import HASH_BITS, MEASURES, Features
+from rescorer.columns.weights import Tuning
 from rescorer.engine import Rescorer
+from rescorer.io.progress import progress
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.corpus import reference_of
-from rescorer.progress import progress
+from rescorer.proposals.corrections import SOURCES, Corrections
 from rescorer.records import Record
-from rescorer.reranker.column import Reranker
-from rescorer.reranker.corrections import SOURCES, Corrections
-from rescorer.reranker.features import HASH_BITS, MEASURES, Features
 from rescorer.training.calibration import fit_confidence_scale
 from rescorer.training.lists import is_clear_gain
 from rescorer.training.reranker_fit import Learned, fit_reranker
 from rescorer.training.split import folds
 from rescorer.training.tune import judge, report, tuned_on
 from rescorer.training.weight_fit import Judged, WeightFit, flatten
-from rescorer.weights import Tuning
 
 log = logging.getLogger(__name__)
 

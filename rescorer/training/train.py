@@ -10,7 +10,7 @@ from rescorer.columns.pretrained.column import Pretrained
 from rescorer.engine import Rescorer
 from rescorer.errors import InputError, import_extra
 from rescorer.features.place import with_packed_regions
-from rescorer.files import FilePath
+from rescorer.io.files import FilePath
 from rescorer.records import Record
 from rescorer.storage.loading import open_model
 from rescorer.storage.registry import PARTS, registered

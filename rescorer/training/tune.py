@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import tee
 
 from rescorer.engine import Rescorer, States
+from rescorer.io.progress import progress
 from rescorer.jobs import spread
-from rescorer.progress import progress
 from rescorer.records import Record
 from rescorer.training.references import Transcribed, referenced
 from rescorer.training.weight_fit import FEW_LISTS, Judged, WeightFit

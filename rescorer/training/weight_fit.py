@@ -8,15 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from rescorer.columns.column import Candidates
-from rescorer.engine import Rescorer
-from rescorer.errors import located
-from rescorer.features.alignment import distances
-from rescorer.features.keys import encode
-from rescorer.lm.corpus import reference_of
-from rescorer.records import Record
-from rescorer.training.calibration import fit_confidence_scale, fit_listed
-from rescorer.training.lists import WILDEST, Lists, is_clear_gain, typical_sizes
-from rescorer.weights import (
+from rescorer.columns.weights import (
     FIRST_PASS_COLUMNS,
     POSTERIOR,
     RANKS,
@@ -25,6 +17,14 @@ from rescorer.weights import (
     Weights,
     highest_oov_weight,
 )
+from rescorer.engine import Rescorer
+from rescorer.errors import located
+from rescorer.features.keys import encode
+from rescorer.lm.corpus import reference_of
+from rescorer.records import Record
+from rescorer.text.alignment import distances
+from rescorer.training.calibration import fit_confidence_scale, fit_listed
+from rescorer.training.lists import WILDEST, Lists, is_clear_gain, typical_sizes
 
 _RIDGES = (0.3, 0.1, 0.03)  # each fit starts from the last, and follows the true errors closer
 FEW_LISTS = range(20, 300)  # enough to cross-validate on, and few enough to need it

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rescorer import limits
+from rescorer.acoustics import pitch, volume
+from rescorer.acoustics.audio import Sound, decode_audio
 from rescorer.errors import InputError, LimitError
-from rescorer.features import pitch, volume
-from rescorer.features.audio import Sound, decode_audio
 from rescorer.records import Audio, Volume
 
 # Half a second each. Most speech is moderate, so the other two lie beyond one deviation.

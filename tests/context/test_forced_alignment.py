@@ -8,7 +8,7 @@ import pytest
 import soundfile
 import soxr
 
-from rescorer.features.forced_alignment import align_words
+from rescorer.acoustics.forced_alignment import align_words
 from rescorer.records import Audio
 
 pytestmark = pytest.mark.skipif(not shutil.which("flite"), reason="needs flite to make speech")

@@ -9,9 +9,9 @@ from scipy.optimize import approx_fprime
 
 from examples import household
 from rescorer import Rescorer
+from rescorer.acoustics.rate import TIMING, mean_durations, timing
 from rescorer.errors import InputError
 from rescorer.evaluation.perplexity import perplexity
-from rescorer.features.rate import TIMING, mean_durations, timing
 from rescorer.lm.corpus import Corpus
 from rescorer.lm.prosody.ratios import Sample
 from rescorer.records import parse_record

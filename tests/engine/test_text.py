@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rescorer.features.keys import encode, keys_of
-from rescorer.features.text import normalise, normalise_lines
+from rescorer.text.normalisation import normalise, normalise_lines
 
 ALPHABETS = ("aB1 '\n.-<>[]é", "aB'- ", "aB'- .,!?\"", "a .:!")
 

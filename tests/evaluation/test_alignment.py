@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rescorer.errors import LimitError
-from rescorer.features import alignment
 from rescorer.features.keys import Sentences, encode
+from rescorer.text import alignment
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 # Lengths on both sides of the 64 rows that the kernel fills at once.

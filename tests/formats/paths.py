@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rescorer.features.text import normalise
+from rescorer.text.normalisation import normalise
 
 
 def check_invariants(lattice):

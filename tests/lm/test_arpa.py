@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rescorer import InputError, Rescorer, train
-from rescorer.lm.files.arpa_writing import write_arpa
+from rescorer.ngram.files.arpa_writing import write_arpa
 from tests.support.toy import BIGRAMS, LN10, UNIGRAMS, arpa
 
 sentences = st.lists(st.sampled_from("abcdef"), max_size=8).map(" ".join)

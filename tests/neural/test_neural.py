@@ -167,9 +167,9 @@ def test_serving_computes_what_training_did():
     import torch
 
     from rescorer.lm.combined import LanguageModel
+    from rescorer.lm.neural.examples import Lessons
     from rescorer.lm.neural.inputs import Inputs
     from rescorer.lm.neural.learning import Learner, total_loss
-    from rescorer.lm.neural.lessons import Lessons
 
     filler = " ".join(f"w{number}" for number in range(1100))  # enough for a second band
     records = [*dialogues(20, 0), *(parse_record({"text": filler}) for _ in range(2))]

@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from service import examples
+from rescorer_service import examples
 from tests.support.serving import free_port, running
 
 ROOT = Path(__file__).parents[2]

@@ -10,8 +10,8 @@ from starlette.exceptions import HTTPException
 
 from rescorer import limits
 from rescorer.errors import LimitError
-from service import json_shape, uploads
-from service.lanes import Lanes
+from rescorer_service import json_shape, uploads
+from rescorer_service.lanes import Lanes
 from tests.service.toy import LIGHTS, new_name, remembers, sconce_or_scones, tell
 from tests.support.serving import serving
 

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from rescorer import InputError, Rescorer
-from service import server
-from service.settings import Settings
+from rescorer_service import server
+from rescorer_service.settings import Settings
 from tests.service.toy import LIGHTS, metric, new_name, sconce_or_scones, tell, write_arpa
 from tests.support.serving import is_listening, serving, wait_for_workers, wait_until, worker_of
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rescorer import Rescorer, train
-from rescorer.reranker.corrections import Corrections
+from rescorer.proposals.corrections import Corrections
 from tests.support.toy import nbest
 
 THINGS = ["lamp", "fan", "radio", "oven", "heater", "kettle"]

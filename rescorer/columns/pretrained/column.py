@@ -12,8 +12,8 @@ import numpy as np
 from rescorer.columns.column import Candidates, Column
 from rescorer.errors import InputError, import_extra, located
 from rescorer.features.keys import END_KEY
-from rescorer.features.text import normalise
 from rescorer.lm.part import Moment
+from rescorer.text.normalisation import normalise
 from rescorer.tokens import UNKNOWN
 
 if TYPE_CHECKING:

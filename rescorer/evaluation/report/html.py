@@ -16,7 +16,7 @@ from rescorer.evaluation.report import plots, tables
 from rescorer.evaluation.significance import Gain
 from rescorer.evaluation.summary import Evaluation
 from rescorer.evaluation.wer import Alignments
-from rescorer.features.text import normalise
+from rescorer.text.normalisation import normalise
 
 _MOST_SLICES = 200
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from rescorer import limits
 from rescorer.errors import InputError
-from rescorer.files import open_binary
 from rescorer.formats.lattices import kaldi, slf
 from rescorer.formats.lattices.graph import TextError
 from rescorer.formats.lattices.write import export_lattice, write_lattice
 from rescorer.formats.scan import with_plain_lines
+from rescorer.io.files import open_binary
 from rescorer.lattice import Lattice
 from rescorer.records import LatticeSource
 

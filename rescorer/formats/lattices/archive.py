@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rescorer.errors import InputError
-from rescorer.files import open_output
 from rescorer.formats.lattices import read_lattice, write_lattice
 from rescorer.formats.symbols import read_symbols
+from rescorer.io.files import open_output
 from rescorer.records import LatticeSource
 
 

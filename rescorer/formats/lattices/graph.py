@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.compiled import kernel
 from rescorer.errors import InputError
-from rescorer.grouping import group_by
+from rescorer.kernels.compiled import kernel
+from rescorer.kernels.grouping import group_by
 from rescorer.records import LARGEST
 
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from rescorer import limits
-from rescorer.compiled import inner, kernel
 from rescorer.errors import InputError
 from rescorer.features.keys import span_key
 from rescorer.formats.conventions import KALDI_BINARY, KALDI_FRAME_SHIFT, KALDI_SCALE
@@ -29,6 +28,7 @@ from rescorer.formats.scan import (
     token_end,
 )
 from rescorer.formats.symbols import words_of
+from rescorer.kernels.compiled import inner, kernel
 from rescorer.lattice import Lattice
 
 # The first line is a key unless it is an arc, a final state with a weight, or all there is.

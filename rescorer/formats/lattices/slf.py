@@ -7,12 +7,12 @@ import numpy as np
 
 from rescorer import limits
 from rescorer.errors import InputError
-from rescorer.features.text import normalise
 from rescorer.formats.lattices import slf_lines
 from rescorer.formats.lattices.graph import compact_numbers, connect, decode_words, spell_words
 from rescorer.formats.lattices.slf_header import Header, read_header
 from rescorer.formats.lattices.slf_lines import Lines
 from rescorer.lattice import Lattice
+from rescorer.text.normalisation import normalise
 
 # PocketSphinx states neither in its lattices. These are its default search's.
 _POCKETSPHINX_SCALE = 1 / 9.5

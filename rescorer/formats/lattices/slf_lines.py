@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer import limits
-from rescorer.compiled import inner, kernel
 from rescorer.features.keys import span_key
 from rescorer.formats.lattices.graph import TextError
 from rescorer.formats.scan import (
@@ -20,6 +19,7 @@ from rescorer.formats.scan import (
     skip_spaces,
     token_end,
 )
+from rescorer.kernels.compiled import inner, kernel
 
 NO_WORD = 0  # the row of `words` for a line without one
 ACOUSTIC, LANGUAGE, NGRAM, PRONUNCIATION, POSTERIOR = range(5)  # rows of `scores`

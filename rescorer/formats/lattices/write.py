@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
-from rescorer.features.text import normalise
 from rescorer.formats.conventions import KALDI_FRAME_SHIFT
 from rescorer.formats.outputs import as_key
 from rescorer.lattice import Lattice
 from rescorer.limits import Limit
 from rescorer.records import LatticeSource
+from rescorer.text.normalisation import normalise
 
 _FRAMES = Limit(200_000_000, "frames on the links of a lattice written for Kaldi")
 _NEEDS_ESCAPE = re.compile(r"""[\x00- \\"]|^'""")

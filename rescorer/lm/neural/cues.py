@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from rescorer.features.clock import CLOCK_FEATURES, HOUR, WEEKDAY, clock_features
 from rescorer.features.place import active_regions, room_weights
-from rescorer.features.text import normalise
 from rescorer.lm.state import speaker_hash
 from rescorer.records import Record
+from rescorer.text.normalisation import normalise
 from rescorer.timestamps import has_time_of_day
 
 SPEAKERS_KEPT = 4

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rescorer.acoustics.rate import mean_durations
 from rescorer.features.place import checked_region_rooms
-from rescorer.features.rate import mean_durations
 from rescorer.lm.neural.cues import SOURCES, Cue, Earlier, cues_of
 from rescorer.lm.neural.prosody import PROSODY_FEATURES, prosody_rows
 from rescorer.lm.neural.symbols import Symbols

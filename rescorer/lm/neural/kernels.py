@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rescorer.compiled import arithmetic, inner
+from rescorer.kernels.compiled import arithmetic, inner
 
 _BLOCK = 32  # rows multiplied at once: few enough to stay in the nearest caches
 _ZERO, _ONE, _TWO = np.float32(0), np.float32(1), np.float32(2)

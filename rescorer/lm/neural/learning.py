@@ -11,10 +11,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim.lr_scheduler import LambdaLR
 
-from rescorer.lm.neural.lessons import STEPS, Batch, Lessons
+from rescorer.io.progress import progress
+from rescorer.lm.neural.examples import STEPS, Batch, Lessons
 from rescorer.lm.neural.network import Network
 from rescorer.lm.neural.prosody import PROSODY_ROWS
-from rescorer.progress import progress
 
 _MOST_PASSES = 40
 _PATIENCE = 3  # passes without a gain on dev

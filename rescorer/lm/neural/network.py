@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.compiled import kernel
+from rescorer.kernels.compiled import kernel
 from rescorer.lm.neural.kernels import multiply, recur, softmax_at
 from rescorer.lm.neural.symbols import Symbols
 from rescorer.tokens import NO_PARENT

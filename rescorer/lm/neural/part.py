@@ -44,8 +44,8 @@ class Neural(Part):
         if not job.settings.get("neural"):
             return None
         import_extra("torch", "neural")
+        from rescorer.lm.neural.examples import Lessons
         from rescorer.lm.neural.learning import learn
-        from rescorer.lm.neural.lessons import Lessons
 
         remembering = "memory" in job.contexts
         train = _sample(job.train, remembering, _TRAINING_TOKENS)

@@ -5,7 +5,7 @@ Only measures that are known before a token are used, so none gives away that a 
 
 import numpy as np
 
-from rescorer.features.rate import timing
+from rescorer.acoustics.rate import timing
 from rescorer.lm.prosody.measures import Layout
 from rescorer.tokens import Tokens
 

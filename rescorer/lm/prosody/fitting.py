@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from rescorer.acoustics.rate import TIMING, mean_durations, timing
 from rescorer.errors import InputError, located
-from rescorer.features.rate import TIMING, mean_durations, timing
+from rescorer.io.progress import progress
 from rescorer.lm.corpus import Corpus, Fitting
 from rescorer.lm.prosody import ratios
 from rescorer.lm.prosody.groups import group_per_word, group_similar_words
-from rescorer.lm.prosody.listening import listen
 from rescorer.lm.prosody.measures import (
     CUES,
     MEASURES,
@@ -21,7 +21,7 @@ from rescorer.lm.prosody.measures import (
     cues_of,
 )
 from rescorer.lm.prosody.part import Prosody
-from rescorer.progress import progress
+from rescorer.lm.prosody.voice import listen
 
 _FEWEST_TOKENS = 20  # that have a measure, for it to be fitted
 _PAPER_EXPONENTS = {"timing": 0.99, "volume": 0.49, "pitch": 0.5}

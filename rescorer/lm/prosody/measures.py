@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.compiled import kernel
-from rescorer.features.rate import TIMING
-from rescorer.features.volume import LABEL_EDGES, LABELS
+from rescorer.acoustics.rate import TIMING
+from rescorer.acoustics.volume import LABEL_EDGES, LABELS
+from rescorer.kernels.compiled import kernel
 
 # The columns of a table of measures, in order.
 MEASURES = (*TIMING, "volume label", "volume", "volume change", "pitch")

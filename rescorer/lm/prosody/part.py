@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from rescorer.features.audio import example_audio
-from rescorer.features.rate import timing
-from rescorer.features.volume import WINDOW
-from rescorer.features.word_times import has_times
+from rescorer.acoustics.audio import example_audio
+from rescorer.acoustics.rate import timing
+from rescorer.acoustics.volume import WINDOW
+from rescorer.acoustics.word_times import has_times
 from rescorer.lm.extremes import extreme_words
 from rescorer.lm.part import GroupScaling, Moment, Part, Prediction
-from rescorer.lm.prosody.listening import Hearing, listen
 from rescorer.lm.prosody.measures import (
     SILENCED_RATE,
     Layout,
@@ -22,6 +21,7 @@ from rescorer.lm.prosody.measures import (
     has_class,
     named_classes,
 )
+from rescorer.lm.prosody.voice import Hearing, listen
 from rescorer.tokens import Tokens
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.optimize import minimize
 
-from rescorer.compiled import arithmetic
+from rescorer.kernels.compiled import arithmetic
 from rescorer.lm.prosody.measures import SILENCED_RATE, Layout, cue_of
 from rescorer.lm.scaling import group_masses
 from rescorer.ngram.tables import Ngram

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from rescorer.compiled import arithmetic
+from rescorer.kernels.compiled import arithmetic
 from rescorer.lm.corpus import Fitting
 from rescorer.lm.scaling import group_masses
 from rescorer.lm.time_place.situation import Places, Situation

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from rescorer.compiled import arithmetic
 from rescorer.features.clock import CLOCK_FEATURES, HOUR, WEEKDAY, clock_features
+from rescorer.kernels.compiled import arithmetic
 from rescorer.lm.extremes import extreme_words
 from rescorer.lm.part import Mixture, Moment, Part, Prediction, WordScaling
 from rescorer.lm.time_place.situation import FIRST_REGION, Places, Situation

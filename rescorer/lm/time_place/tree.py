@@ -10,10 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from rescorer.compiled import arithmetic, inner, kernel
 from rescorer.features.clock import HOUR
 from rescorer.features.keys import combine
-from rescorer.hashing import new_table, set_default
+from rescorer.kernels.compiled import arithmetic, inner, kernel
+from rescorer.kernels.hashing import new_table, set_default
 from rescorer.lm.time_place.situation import FIRST_REGION, UNSEEN_ROOM
 
 LEAF = -1

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from rescorer.compiled import inner, kernel
+from rescorer.kernels.compiled import inner, kernel
 
 _MOST_PASSES = 12
 _SETTLED = 0.01  # the share of words that still move when it is time to stop

@@ -1,0 +1,1 @@
+"""What is measured from the sound: samples, loudness, pitch, word times and speaking rate."""

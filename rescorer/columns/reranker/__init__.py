@@ -1,0 +1,1 @@
+"""Learning the decoder: a column trained for least expected WER."""

@@ -1,0 +1,1 @@
+"""Users' files, and progress on the terminal."""

@@ -1,0 +1,1 @@
+"""What inner loops are built from: compiling, hash tables and grouping."""

@@ -1,1 +1,0 @@
-"""Other tools' language model files."""

@@ -1,0 +1,1 @@
+"""Other tools' n-gram files: ARPA and CMU Sphinx."""

@@ -1,0 +1,1 @@
+"""Words that the decoder did not offer, as edits to its text."""

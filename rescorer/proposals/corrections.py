@@ -1,0 +1,165 @@
+"""The decoder's recurring confusions, mined from its past output and offered back as candidates."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer.columns.column import Proposal
+from rescorer.features.keys import keys_of
+from rescorer.proposals.rewriting import (
+    HASH,
+    RULE,
+    RuleTable,
+    best_supported,
+    prefix_hashes,
+    rewrites,
+)
+from rescorer.text.alignment import GAP, align
+from rescorer.text.normalisation import normalise
+
+Phrase = tuple[str, ...]
+
+SOURCES = 5  # how many of the decoder's best are mined, and corrected
+MOST_PROPOSALS = 24
+
+_BEGIN, _END = "<s>", "</s>"
+_LONGEST = 5  # words on either side of a rule
+_LEAST_COUNT = 2
+_LEAST_RATE = 0.005
+_DOUBT = 3  # added to a pattern's count, so that a rule seen twice in two is not certain
+_MOST_RULES = 100_000
+_REVISITED = 3  # proposals that are corrected a second time
+
+
+class Rule(NamedTuple):
+    heard: str
+    meant: str
+    times: int
+    rate: float  # how often the decoder's `heard` stood for `meant`
+
+
+class _Draft(NamedTuple):
+    words: Phrase
+    source: int  # the decoder's text that it was made from
+    rate: float  # the product of its rules' rates
+    times: int  # that its last rule was seen
+
+
+@dataclass(frozen=True)
+class Corrections:
+    rules: list[Rule]  # the commonest first
+
+    @classmethod
+    def mine(cls, lists: Iterable[tuple[Sequence[str], str]]) -> "Corrections":
+        """From pairs of the decoder's best texts and the reference."""
+        confusions: Counter[tuple[Phrase, Phrase]] = Counter()
+        outputs = []
+        for texts, reference in lists:
+            said, heard = _marked(reference), [_marked(text) for text in texts[:SOURCES]]
+            outputs.append(heard)
+            confusions.update({pair for words in heard for pair in _confusions(words, said)})
+        frequent = [
+            (pair, n) for pair, n in confusions.most_common(_MOST_RULES) if n >= _LEAST_COUNT
+        ]
+        patterns = {heard for (heard, _), _ in frequent}
+        seen: Counter[Phrase] = Counter()
+        for heard in outputs:
+            seen.update({phrase for words in heard for phrase in _spans(words)} & patterns)
+        rules = (
+            Rule(" ".join(heard), " ".join(meant), n, round(n / (seen[heard] + _DOUBT), 5))
+            for (heard, meant), n in frequent
+        )
+        return cls([rule for rule in rules if rule.rate >= _LEAST_RATE])
+
+    def propose(self, texts: Sequence[str], shares: Sequence[float]) -> list[Proposal]:
+        """The likeliest texts that `texts` lack. `shares` says how far each of those is trusted.
+
+        The evidence for each is the rate of its best rule (or of two in turn), its support from
+        all the texts that lead to it, and how many times the rule was seen.
+        """
+        marked = [_marked(text) for text in texts]
+        known = np.array([prefix_hashes(keys_of(words))[-1, 0] for words in marked])
+        drafts = [_Draft(words, source, 1.0, 0) for source, words in enumerate(marked[:SOURCES])]
+        found = [self._rewrites(draft) for draft in drafts]
+        revisited = [draft for draft, _ in self._leaders(drafts, found, shares, known, _REVISITED)]
+        found += map(self._rewrites, revisited)
+        spellers = [_speller(text) for text in texts[:SOURCES]]
+        return [
+            Proposal(spellers[source](words[1:-1]), source, (rate, support, times))
+            for (words, source, rate, times), support in self._leaders(
+                drafts + revisited, found, shares, known, MOST_PROPOSALS
+            )
+        ]
+
+    def _rewrites(self, draft: _Draft) -> np.ndarray:
+        return rewrites(*self._table, keys_of(draft.words))
+
+    def _leaders(
+        self,
+        drafts: list[_Draft],
+        found: list[np.ndarray],
+        shares: Sequence[float],
+        known: np.ndarray,
+        most: int,
+    ) -> Iterator[tuple[_Draft, float]]:
+        """The best supported of the rewrites `found` for each draft, with their support."""
+        rows, owner = np.concatenate(found), np.repeat(range(len(drafts)), list(map(len, found)))
+        trust = np.array([draft.rate * shares[draft.source] for draft in drafts])
+        weights = trust[owner] * self._rates[rows[:, RULE]]
+        best, support = best_supported(rows[:, HASH].copy(), weights, known, most)
+        for (_, begin, end, rule), at, total in zip(
+            rows[best].tolist(), owner[best].tolist(), support.tolist(), strict=True
+        ):
+            (words, source, so_far, _), (_, meant, times, rate) = drafts[at], self.rules[rule]
+            spliced = (*words[:begin], *meant.split(), *words[end:])
+            yield _Draft(spliced, source, so_far * rate, times), total
+
+    @cached_property
+    def _rates(self) -> np.ndarray:
+        return np.array([rule.rate for rule in self.rules], float)
+
+    @cached_property
+    def _table(self) -> RuleTable:
+        heard, meant = [rule.heard for rule in self.rules], [rule.meant for rule in self.rules]
+        times = np.array([rule.times for rule in self.rules])
+        return RuleTable.of(heard, meant, np.argsort(np.lexsort([times, self._rates])))
+
+
+def _marked(text: str) -> Phrase:
+    return (_BEGIN, *normalise(text).split(), _END)
+
+
+def _spans(words: Phrase) -> Iterator[Phrase]:
+    for begin in range(len(words)):
+        for end in range(begin + 1, min(begin + _LONGEST, len(words)) + 1):
+            yield words[begin:end]
+
+
+def _confusions(heard: Phrase, said: Phrase) -> Iterator[tuple[Phrase, Phrase]]:
+    """Each run of errors, bare and with the right word on either side or on both."""
+    pairs = align(keys_of(heard), keys_of(said)).tolist()
+    at = to = 0
+    for right, steps in groupby(pairs, lambda p: GAP not in p and heard[p[0]] == said[p[1]]):
+        used, given = (sum(index != GAP for index in side) for side in zip(*steps, strict=True))
+        for left, after in () if right else ((0, 0), (1, 0), (0, 1), (1, 1)):
+            wrong, meant = (
+                heard[at - left : at + used + after],
+                said[to - left : to + given + after],
+            )
+            if wrong and max(len(wrong), len(meant)) <= _LONGEST:
+                yield wrong, meant
+        at, to = at + used, to + given
+
+
+def _speller(original: str) -> Callable[[Phrase], str]:
+    """Words that the original has keep its spelling, and the others take its case."""
+    if original == normalise(original):
+        return " ".join
+    spellings = {normalise(word): word for word in reversed(original.split())}
+    in_case = str.upper if original.isupper() else str
+    return lambda words: " ".join([spellings.get(word) or in_case(word) for word in words])

@@ -1,1 +1,0 @@
-"""Learning the decoder: a column trained for least expected WER, and corrections."""

@@ -1,0 +1,50 @@
+"""Where work runs, so that long requests wait for each other and not in front of short ones."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from rescorer_service.errors import overloaded
+
+Output = TypeVar("Output")
+
+_SHORT_BYTES = 1 << 16
+_MEDIUM_BYTES = 1 << 20
+_SHORT_PLACES = 1024  # Short requests wait only for the store, or for a turn before them.
+
+
+class Lane:
+    """`with lane:` holds a place for one request, or refuses it. `run` then does its work."""
+
+    def __init__(self, threads: int, places: int) -> None:
+        self._pool = ThreadPoolExecutor(threads) if threads else None
+        self._places = places
+        self._taken = 0
+
+    def __enter__(self) -> "Lane":
+        if self._taken >= self._places:
+            raise overloaded(f"the queue is at its limit of {self._places:,} requests")
+        self._taken += 1
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._taken -= 1
+
+    async def run(self, work: Callable[..., Output], *arguments: Any) -> Output:
+        if self._pool is None:
+            return work(*arguments)
+        return await asyncio.get_running_loop().run_in_executor(self._pool, work, *arguments)
+
+
+class Lanes:
+    def __init__(self, places: int) -> None:
+        self._short = Lane(0, _SHORT_PLACES)  # on the event loop: a thread costs more than a list
+        self._medium = Lane(4, places)
+        self._long = Lane(1, places)  # one at a time, which bounds the worker's memory
+
+    def choose(self, body: bytes, slow: bool) -> Lane:
+        """`slow` marks work that may take long however small its body."""
+        if len(body) > _MEDIUM_BYTES:
+            return self._long
+        return self._medium if slow or len(body) > _SHORT_BYTES else self._short
