@@ -119,6 +119,7 @@ class Record(Strict, gc=False):
     language: str | None = None  # a BCP 47 tag
     partial: bool = False  # the speaker has not finished
     profile: Name | None = None
+    ordered: bool = False  # the list is in the decoder's own order, whatever its scores say
 
     weights: dict[str, Number] | None = None
     top: Annotated[int, Meta(ge=1, le=limits.HYPOTHESES.most)] | None = None
