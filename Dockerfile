@@ -12,7 +12,7 @@ RUN python -m venv /opt/rescorer/venv \
     && /opt/rescorer/venv/bin/pip install --no-cache-dir ".[kenlm,redis]"
 # Convert the built-in model and compile the kernels, from the installed package.
 RUN python -I -c "from rescorer import Rescorer; Rescorer.load().warm_up()" \
-    && python -I -c "from rescorer_service import wer; wer.warm_up()"
+    && python -I -c "from rescorer_service.api import wer; wer.warm_up()"
 
 FROM base
 RUN useradd --uid 10001 --no-create-home rescorer

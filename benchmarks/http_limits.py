@@ -8,7 +8,7 @@ import soundfile
 from msgspec.json import encode
 
 from rescorer import limits
-from rescorer_service import json_shape
+from rescorer_service.api import json_shape
 from rescorer_service.settings import Settings
 
 _RESCORE = "/v1/rescore"

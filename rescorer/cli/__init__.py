@@ -18,7 +18,7 @@ from typing import NoReturn
 from rescorer.errors import InputError
 
 COMMANDS = {
-    "serve": ("rescorer_service.command", "run the HTTP service"),
+    "serve": ("rescorer.cli.serve", "run the HTTP service"),
     "rescore": ("rescorer.cli.rescore", "rerank N-best lists and lattices"),
     "train": ("rescorer.cli.train", "train a model on transcripts or decoder logs"),
     "tune": ("rescorer.cli.tune", "fit the score weights for least word error rate"),

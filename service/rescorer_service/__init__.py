@@ -1,1 +1,1 @@
-"""The HTTP service. It imports `rescorer`, and never the reverse."""
+"""The HTTP service. It imports the library, and `rescorer serve` imports it."""

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -11,31 +11,33 @@ from pathlib import Path
 from fastapi import FastAPI, Request
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
-from rescorer_service import routes, wer
-from rescorer_service.aligning import aligning_apart
-from rescorer_service.conversations import Conversations
+from rescorer_service.api import routes, wer
+from rescorer_service.api.openapi import Specification
+from rescorer_service.api.rescore import RescoreRoute
 from rescorer_service.errors import error_response
-from rescorer_service.gate import Gate
-from rescorer_service.lanes import Lanes
-from rescorer_service.models import LiveModel
-from rescorer_service.openapi import Specification
+from rescorer_service.http.middleware import Middleware
 from rescorer_service.pages import add_pages
-from rescorer_service.rescoring import Rescoring
 from rescorer_service.settings import Settings
 from rescorer_service.stores import open_store
+from rescorer_service.work.aligning import aligning_apart
+from rescorer_service.work.conversations import Conversations
+from rescorer_service.work.models import LiveModel
+from rescorer_service.work.queues import Queues
+from rescorer_service.work.rescoring import Rescoring
 
 # How long a busy thread may keep the interpreter from the event loop. A request needs it several
 # times, so at Python's default of 5 ms a batch would slow every short request beside it.
 _SWITCH_SECONDS = 0.0002
 
 
-def create_app(settings: Settings, models: LiveModel, database: Path | None = None) -> Gate:
+def create_app(settings: Settings, models: LiveModel, database: Path | None = None) -> Middleware:
     """The ASGI app. `database` is the file through which workers share conversations."""
     wer.warm_up()
     conversations = Conversations(open_store(settings, database))
-    lanes = Lanes(settings.max_queue)
-    rescoring = Rescoring(settings, models, conversations, lanes)
+    queues = Queues(settings.max_queue)
+    rescoring = Rescoring(settings, models, conversations, queues)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -58,12 +60,17 @@ def create_app(settings: Settings, models: LiveModel, database: Path | None = No
         exception_handlers={HTTPException: _answer_error, Exception: _answer_error},
     )
     spec = Specification()
-    app.include_router(routes.rescoring_routes(rescoring, lanes, spec))
+    app.include_router(routes.rescoring_routes(rescoring, queues, spec))
     app.include_router(routes.conversation_routes(rescoring, conversations, spec))
     app.include_router(routes.status_routes(models, conversations, spec))
     spec.install(app)
     add_pages(app)
-    return Gate(app, {"/v1/rescore": rescoring.one}, settings)
+    rescore = RescoreRoute(rescoring, spec)
+
+    def route(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        return (rescore if scope.get("path") == rescore.path else app)(scope, receive, send)
+
+    return Middleware(route, settings)
 
 
 async def _answer_error(request: Request, error: Exception) -> Response:

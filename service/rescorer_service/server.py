@@ -16,7 +16,7 @@ import uvicorn
 
 from rescorer.errors import InputError
 from rescorer_service import logs
-from rescorer_service.connection import Connection
+from rescorer_service.http.connection import Connection
 from rescorer_service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def serve(settings: Settings) -> None:
 
 def _serve(settings: Settings, private: Path) -> None:
     from rescorer_service.app import create_app
-    from rescorer_service.models import LiveModel
+    from rescorer_service.work.models import LiveModel
 
     logs.configure()
     models = LiveModel(settings.model, settings.first_pass_lm, copies=private)
@@ -73,7 +73,7 @@ def _serve(settings: Settings, private: Path) -> None:
 def worker_app() -> Callable[..., object]:
     """The app of one worker. It follows the model that the parent has checked and published."""
     from rescorer_service.app import create_app
-    from rescorer_service.models import LiveModel
+    from rescorer_service.work.models import LiveModel
 
     logs.configure()
     settings, database = msgspec.json.decode(os.environ[_HANDOVER], type=tuple[Settings, str])

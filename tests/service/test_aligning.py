@@ -1,7 +1,7 @@
 import os
 
 from rescorer.acoustics import forced_alignment
-from rescorer_service.aligning import aligning_apart
+from rescorer_service.work.aligning import aligning_apart
 
 
 def test_the_aligner_runs_in_another_process_which_is_replaced_if_it_dies():

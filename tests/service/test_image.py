@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from rescorer_service import examples
+from rescorer_service.api import examples
 from tests.support.serving import free_port, running
 
 ROOT = Path(__file__).parents[2]

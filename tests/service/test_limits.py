@@ -10,8 +10,9 @@ from starlette.exceptions import HTTPException
 
 from rescorer import limits
 from rescorer.errors import LimitError
-from rescorer_service import json_shape, uploads
-from rescorer_service.lanes import Lanes
+from rescorer_service.api import json_shape
+from rescorer_service.http import uploads
+from rescorer_service.work.queues import Queues
 from tests.service.toy import LIGHTS, new_name, remembers, sconce_or_scones, tell
 from tests.support.serving import serving
 
@@ -105,11 +106,11 @@ def test_nesting_is_counted_outside_strings_only(text, depth):
 
 def test_long_work_does_not_hold_up_shorter_work():
     async def scenario():
-        lanes, release = Lanes(places=8), threading.Event()
-        long = asyncio.create_task(lanes.choose(bytes(2 << 20), slow=True).run(release.wait, 10))
+        queues, release = Queues(places=8), threading.Event()
+        long = asyncio.create_task(queues.choose(bytes(2 << 20), slow=True).run(release.wait, 10))
         await asyncio.sleep(0)
         for slow in (False, True):
-            await lanes.choose(b"{}", slow).run(int)
+            await queues.choose(b"{}", slow).run(int)
         assert not long.done()
         release.set()
         await long

@@ -8,7 +8,7 @@ import wave
 import pytest
 
 from rescorer import Rescorer
-from rescorer_service import examples
+from rescorer_service.api import examples
 from tests.service.toy import LIGHTS, metric, new_name, remembers, sconce_or_scones, tell
 from tests.support.serving import wait_until
 

@@ -8,11 +8,11 @@ import pytest
 
 from rescorer.errors import LimitError
 from rescorer.lm.state import State, turn_rows
-from rescorer_service.conversations import Conversations
 from rescorer_service.stores.memory import MemoryStore
 from rescorer_service.stores.redis import RedisStore
 from rescorer_service.stores.sqlite import SqliteStore
 from rescorer_service.stores.store import NOTHING, Key
+from rescorer_service.work.conversations import Conversations
 from tests.support.serving import free_port
 from tests.support.topology import redis_server
 

@@ -17,17 +17,18 @@ from rescorer.errors import InputError, LimitError, located
 from rescorer.formats import FORMATS, read_body
 from rescorer.formats.symbols import read_symbols
 from rescorer.records import Audio, Name, Record, parse_json, parse_record
-from rescorer_service.call import Call
+from rescorer_service.api.json_shape import check_shape
+from rescorer_service.api.schemas import Failure
 from rescorer_service.errors import readable
-from rescorer_service.json_shape import check_shape
-from rescorer_service.schemas import Failure
+from rescorer_service.http.call import Call
 from rescorer_service.settings import Settings
 
 Shape = TypeVar("Shape")
 
 QUERY_FIELDS = ("id", "conversation", "speaker", "timestamp", "room", "scale", "top", "explain")
-PARTS = ("record", "audio", "context")
+FORM_FIELDS = ("record", "audio", "context")
 _CHUNK_BYTES = 1 << 18
+_BLANK = Record()
 
 
 class Reading(msgspec.Struct):
@@ -40,16 +41,18 @@ class Reading(msgspec.Struct):
     list_size: Annotated[int, Meta(ge=1, le=10_000, description="Lines an utterance")] | None = None
 
 
-class Parts(NamedTuple):
+class Form(NamedTuple):
+    """What a request to rescore one record holds."""
+
     record: bytes
     audio: bytes | None = None
     context: bytes | None = None  # a record whose fields are laid over those of `record`
 
 
-async def split(call: Call) -> Parts:
+async def read_form(call: Call) -> Form:
     """The parts of a multipart body. Any other body is all `record`."""
     if not call.content_type.lower().startswith(b"multipart/"):
-        return Parts(call.body)
+        return Form(call.body)
 
     async def chunks() -> AsyncGenerator[bytes, None]:
         for start in range(0, len(call.body), _CHUNK_BYTES):
@@ -58,7 +61,11 @@ async def split(call: Call) -> Parts:
 
     headers = Headers(raw=[(b"content-type", call.content_type)])
     parser = MultiPartParser(
-        headers, chunks(), max_files=len(PARTS), max_fields=len(PARTS), max_part_size=len(call.body)
+        headers,
+        chunks(),
+        max_files=len(FORM_FIELDS),
+        max_fields=len(FORM_FIELDS),
+        max_part_size=len(call.body),
     )
     parser.spool_max_size = len(call.body)  # speech stays off the disk
     try:
@@ -70,9 +77,13 @@ async def split(call: Call) -> Parts:
         for name, value in form.items()
     }
     await form.close()
-    if "record" not in parts or set(parts) - set(PARTS) or len(form.multi_items()) > len(parts):
+    if (
+        "record" not in parts
+        or set(parts) - set(FORM_FIELDS)
+        or len(form.multi_items()) > len(parts)
+    ):
         raise InputError("a multipart body has one `record`, and may have `audio` and `context`")
-    return Parts(**parts)
+    return Form(**parts)
 
 
 class Parser:
@@ -80,25 +91,25 @@ class Parser:
         self._max_batch = settings.max_batch
         self._symbols = read_symbols(settings.symbols) if settings.symbols else None
 
-    def one(self, parts: Parts, query: bytes) -> Record:
+    def one(self, form: Form, query: bytes) -> Record:
         reading, context = _read_query(query) if query else (None, None)
         if reading is None:
-            record = parse_record(_json(parts.record))
+            record = parse_record(_json(form.record))
         else:
-            records = self._decoder_output(parts.record, reading, most=1)
+            records = self._decoder_output(form.record, reading, most=1)
             if len(records) != 1:
                 several = "several utterances; post it to /v1/rescore/batch"
                 raise InputError(f"the body holds {several if records else 'no utterance'}")
             record = records[0]
-        if parts.context:
+        if form.context:
             with located("context"):
-                _overlay(record, parse_record(_json(parts.context)))
+                _overlay(record, parse_record(_json(form.context)))
         if context:
             _overlay(record, context)
-        if parts.audio:
+        if form.audio:
             record.audio = record.audio or Audio()
-            record.audio.base64 = parts.audio
-        elif parts.audio is not None:
+            record.audio.base64 = form.audio
+        elif form.audio is not None:
             record.warnings = [*record.warnings, "the `audio` part was empty"]
         return self._admit(record)
 
@@ -191,6 +202,6 @@ def _overlay(record: Record, context: Record) -> Record:
         value = getattr(context, name)
         if name == "warnings":
             record.warnings = record.warnings + value
-        elif value is not None and value is not False:
+        elif value != getattr(_BLANK, name):
             setattr(record, name, value)
     return record

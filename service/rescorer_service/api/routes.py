@@ -1,4 +1,4 @@
-"""The routes. Their docstrings are what /docs shows."""
+"""The routes but `/v1/rescore`, which is in `rescore.py`. Their docstrings are what /docs shows."""
 
 from typing import Annotated, Any
 
@@ -10,15 +10,16 @@ from starlette.responses import PlainTextResponse, Response
 from rescorer.evaluation.wer import WordErrors
 from rescorer.records import Record
 from rescorer.results import Result
-from rescorer_service import examples, metrics
-from rescorer_service.call import Call
-from rescorer_service.conversations import Conversations
-from rescorer_service.lanes import Lanes
-from rescorer_service.models import LiveModel
-from rescorer_service.openapi import Specification
-from rescorer_service.rescoring import Rescoring
-from rescorer_service.schemas import Failure, Health, Readiness, Turn, TurnReceipt
-from rescorer_service.wer import Pairs, count_errors
+from rescorer_service import metrics
+from rescorer_service.api import examples
+from rescorer_service.api.openapi import Specification
+from rescorer_service.api.schemas import Failure, Health, Readiness, Turn, TurnReceipt
+from rescorer_service.api.wer import Pairs, count_errors
+from rescorer_service.http.call import Call
+from rescorer_service.work.conversations import Conversations
+from rescorer_service.work.models import LiveModel
+from rescorer_service.work.queues import Queues
+from rescorer_service.work.rescoring import Rescoring
 
 
 async def _call(request: Request) -> Call:
@@ -37,20 +38,9 @@ def _encoded(value: object) -> Response:
     return _json(msgspec.json.encode(value))
 
 
-def rescoring_routes(rescoring: Rescoring, lanes: Lanes, spec: Specification) -> APIRouter:
+def rescoring_routes(rescoring: Rescoring, queues: Queues, spec: Specification) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["rescoring"])
-    one = spec.with_multipart(spec.with_query(spec.operation(Result, Record, examples.RECORDS)))
     many = spec.operation(spec.list_of(Result, Failure), list[Record], examples.BATCHES)
-
-    @router.post("/rescore", openapi_extra=one)
-    async def rescore(call: ThisCall) -> Response:
-        """Rerank one N-best list or lattice.
-
-        The body is a record. With `format`, it is that decoder's own output, and the other query
-        parameters set the record's fields. As multipart, `record` is either of those, `audio` is
-        an audio file, and `context` is a record whose fields are laid over the first.
-        """
-        return _json(await rescoring.one(call))
 
     @router.post("/rescore/batch", openapi_extra=spec.with_query(many, skip="id"))
     async def rescore_batch(call: ThisCall) -> Response:
@@ -60,8 +50,8 @@ def rescoring_routes(rescoring: Rescoring, lanes: Lanes, spec: Specification) ->
     @router.post("/wer", openapi_extra=spec.operation(WordErrors, Pairs, examples.PAIRS))
     async def word_error_rate(call: ThisCall) -> Response:
         """Count the word errors of hypotheses against their references."""
-        with lanes.choose(call.body, slow=True) as lane:
-            return _encoded(await lane.run(count_errors, call.body))
+        with queues.choose(call.body, slow=True) as queue:
+            return _encoded(await queue.run(count_errors, call.body))
 
     return router
 

@@ -14,15 +14,15 @@ _MEDIUM_BYTES = 1 << 20
 _SHORT_PLACES = 1024  # Short requests wait only for the store, or for a turn before them.
 
 
-class Lane:
-    """`with lane:` holds a place for one request, or refuses it. `run` then does its work."""
+class Queue:
+    """`with queue:` holds a place for one request, or refuses it. `run` then does its work."""
 
     def __init__(self, threads: int, places: int) -> None:
         self._pool = ThreadPoolExecutor(threads) if threads else None
         self._places = places
         self._taken = 0
 
-    def __enter__(self) -> "Lane":
+    def __enter__(self) -> "Queue":
         if self._taken >= self._places:
             raise overloaded(f"the queue is at its limit of {self._places:,} requests")
         self._taken += 1
@@ -37,13 +37,13 @@ class Lane:
         return await asyncio.get_running_loop().run_in_executor(self._pool, work, *arguments)
 
 
-class Lanes:
+class Queues:
     def __init__(self, places: int) -> None:
-        self._short = Lane(0, _SHORT_PLACES)  # on the event loop: a thread costs more than a list
-        self._medium = Lane(4, places)
-        self._long = Lane(1, places)  # one at a time, which bounds the worker's memory
+        self._short = Queue(0, _SHORT_PLACES)  # on the event loop: a thread costs more than a list
+        self._medium = Queue(4, places)
+        self._long = Queue(1, places)  # one at a time, which bounds the worker's memory
 
-    def choose(self, body: bytes, slow: bool) -> Lane:
+    def choose(self, body: bytes, slow: bool) -> Queue:
         """`slow` marks work that may take long however small its body."""
         if len(body) > _MEDIUM_BYTES:
             return self._long

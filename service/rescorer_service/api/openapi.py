@@ -8,9 +8,9 @@ import msgspec
 from fastapi import FastAPI
 
 from rescorer.records import Record, Strict
+from rescorer_service.api.examples import LIST
+from rescorer_service.api.parsing import QUERY_FIELDS, Reading
 from rescorer_service.errors import Problem
-from rescorer_service.examples import LIST
-from rescorer_service.parsing import QUERY_FIELDS, Reading
 
 Json = dict[str, Any]
 
@@ -35,6 +35,7 @@ class Specification:
 
     def __init__(self) -> None:
         self._schemas: Json = {}
+        self._paths: Json = {}
 
     def operation(
         self,
@@ -45,7 +46,7 @@ class Specification:
     ) -> Json:
         operation: Json = {"responses": {}}
         if gives is not None:
-            operation["responses"]["200"] = {"content": self._json(gives)}
+            operation["responses"]["200"] = {"description": "Success", "content": self._json(gives)}
         if takes is not None:
             shown = {name: {"value": value} for name, value in (examples or {}).items()}
             operation["requestBody"] = {
@@ -87,11 +88,19 @@ class Specification:
         }
         return operation
 
+    def add_post(self, path: str, operation: Json) -> None:
+        """Describe a route that FastAPI does not serve."""
+        self._paths[path] = {"post": operation}
+
     def install(self, app: FastAPI) -> None:
         generate = app.openapi
 
         def complete() -> Json:
-            return generate() | {"components": {"schemas": self._schemas, "securitySchemes": _KEYS}}
+            document = generate()
+            return document | {
+                "paths": self._paths | document["paths"],
+                "components": {"schemas": self._schemas, "securitySchemes": _KEYS},
+            }
 
         app.openapi = complete  # type: ignore[method-assign]  # FastAPI's own way to extend it
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, structs
 
 from rescorer.evaluation.wer import Normalisation, Rule, WordErrors, word_errors
-from rescorer_service.parsing import read_as
+from rescorer_service.api.parsing import read_as
 
 
 class Pairs(Struct, forbid_unknown_fields=True):

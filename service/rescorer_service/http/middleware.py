@@ -4,36 +4,28 @@ import itertools
 import re
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rescorer.errors import InputError
 from rescorer_service import metrics
-from rescorer_service.access import Access
-from rescorer_service.call import Call
 from rescorer_service.errors import error_response
+from rescorer_service.http.access import Access
+from rescorer_service.http.call import Call
+from rescorer_service.http.uploads import Uploads
 from rescorer_service.logs import RequestLog
 from rescorer_service.settings import Settings
-from rescorer_service.uploads import Uploads
-
-Handler = Callable[[Call], Awaitable[bytes]]  # gives JSON
 
 _GUARDED = ("/v1/", "/metrics")
-_JSON = (b"content-type", b"application/json")
 _REQUEST_ID = re.compile(rb"[\w.-]{1,64}")
 
 
-class Gate:
-    """An ASGI app. Routes find their `Call` in `scope["call"]`.
+class Middleware:
+    """Wraps an ASGI app, whose routes find their `Call` in `scope["call"]`."""
 
-    POSTs to a path in `direct` go straight to its handler, because FastAPI's routing and
-    dependencies take longer than rescoring a list does.
-    """
-
-    def __init__(self, app: ASGIApp, direct: dict[str, Handler], settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
-        self._direct = direct
         self._access = Access(settings)
         self._uploads = Uploads(settings.max_body_mb)
         self._log = None if settings.quiet else RequestLog()
@@ -71,16 +63,8 @@ class Gate:
                     raise InputError("the body has a Content-Encoding; send it uncompressed")
                 call.content_type = headers.get(b"content-type", b"")
                 call.query = scope["query_string"]
-            if method == "POST" and (handler := self._direct.get(path)):
-                body = await handler(call)
-                described = [_JSON, (b"content-length", b"%d" % len(body))]
-                await send_with_id(
-                    {"type": "http.response.start", "status": 200, "headers": described}
-                )
-                await send({"type": "http.response.body", "body": body})
-            else:
-                scope["call"] = call
-                await self._app(scope, receive, send_with_id)
+            scope["call"] = call
+            await self._app(scope, receive, send_with_id)
         except Exception as error:
             if not status:  # else FastAPI has already answered with the same `error_response`
                 await error_response(error, call.id)(scope, receive, send_with_id)
@@ -88,7 +72,7 @@ class Gate:
             self._uploads.release(call.body)
 
         # The route's pattern, not its path: a path may hold a conversation's id.
-        route = path if path in self._direct else getattr(scope.get("route"), "path", "other")
+        route = getattr(scope.get("route"), "path", "other")
         seconds = time.perf_counter() - began
         metrics.count_request(route, status, seconds)
         if self._log:

@@ -1,0 +1,1 @@
+"""The routes, what they take and give, and their OpenAPI document."""

@@ -1,0 +1,1 @@
+"""What happens around every route: the connection, the key, the body and the log."""

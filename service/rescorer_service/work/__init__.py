@@ -1,0 +1,1 @@
+"""What the routes set to work: the live model, the queues and the conversations."""
