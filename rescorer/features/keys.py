@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rescorer.kernels.compiled import inner, kernel
-from rescorer.text.normalisation import is_plain, join_lines, normalise, unpunctuated
+from rescorer.text.normalisation import join_lines, normalise, unpunctuated
+from rescorer.text.plain import is_plain
 
 _SPACE, _NEWLINE = 32, 10
 _LOWER_CASE = 0x2020202020202020  # lowers letters; the other plain bytes have the bit already
