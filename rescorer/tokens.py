@@ -10,6 +10,13 @@ NO_PARENT = -1
 NO_TIMES = np.empty((0, 2), np.float32)  # in place of word times, when no word has any
 
 
+class Sentences(NamedTuple):
+    """Sentence i is `keys[bounds[i]:bounds[i + 1]]`. There are no sentence-end marks."""
+
+    keys: np.ndarray
+    bounds: np.ndarray
+
+
 class Tokens(NamedTuple):
     """Words, each pointing to the word before it. A parent always comes before its children.
 

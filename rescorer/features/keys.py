@@ -1,13 +1,14 @@
 """Words as 64-bit keys. A key depends on the spelling alone, so it means the same in any model."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.text.normalisation import join_lines, normalise, unpunctuated
 from rescorer.text.plain import is_plain
+from rescorer.tokens import Sentences
 
 _SPACE, _NEWLINE = 32, 10
 _LOWER_CASE = 0x2020202020202020  # lowers letters; the other plain bytes have the bit already
@@ -18,13 +19,6 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 # The keys of `</s>` and `<unk>`.
 END_KEY, UNKNOWN_KEY = -2341363438700584521, 1843431964735275638
 NO_KEYS = np.zeros(0, np.int64)
-
-
-class Sentences(NamedTuple):
-    """Sentence i is `keys[bounds[i]:bounds[i + 1]]`. There are no sentence-end marks."""
-
-    keys: np.ndarray
-    bounds: np.ndarray
 
 
 def encode(texts: Sequence[str]) -> Sentences:

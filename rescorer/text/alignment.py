@@ -7,8 +7,8 @@ endings are set aside first, which leaves only a few words of most pairs of hypo
 import numpy as np
 
 from rescorer import limits
-from rescorer.features.keys import Sentences
 from rescorer.kernels.compiled import ONE, inner, kernel
+from rescorer.tokens import Sentences
 
 # The steps of an alignment. A deletion is a word of the first sequence that the second lacks.
 MATCH, SUBSTITUTION, DELETION, INSERTION = range(4)
