@@ -1,7 +1,6 @@
 """What the decoder examples share: reading a recording, and posting it with what was heard."""
 
 import argparse
-import base64
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from examples.client import SERVICE, rescore
+from rescorer.client import DEFAULT_URL, Client
 
 SAMPLE_RATE = 16_000
 
@@ -28,12 +27,13 @@ def read_samples(path: Path | str) -> np.ndarray:
 def main(load_decoder: Callable[[], Decode], description: str | None) -> None:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("audio", type=Path, nargs="+", help="WAV, FLAC, Ogg or MP3 files")
-    parser.add_argument("--url", default=SERVICE, help=f"the service (default: {SERVICE})")
+    parser.add_argument("--url", default=DEFAULT_URL, help=f"the service (default: {DEFAULT_URL})")
     args = parser.parse_args()
     decode = load_decoder()
-    for path in args.audio:
-        first_pass, record = decode(read_samples(path))
-        record["audio"] = {"base64": base64.b64encode(path.read_bytes()).decode()}
-        record["timestamp"] = datetime.now().astimezone().isoformat()
-        print(f"decoder:  {first_pass}")
-        print(f"rescored: {rescore(record, first_pass, args.url, timeout=30)}")
+    with Client(args.url) as client:
+        for path in args.audio:
+            first_pass, record = decode(read_samples(path))
+            record["audio"] = {"base64": path.read_bytes()}
+            record["timestamp"] = datetime.now().astimezone()
+            print(f"decoder:  {first_pass}")
+            print(f"rescored: {client.best_text(record, first_pass, timeout=30)}")

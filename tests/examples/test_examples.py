@@ -1,21 +1,17 @@
-import json
 import os
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from examples.client import rescore
 from rescorer import Rescorer
 from rescorer.formats import read_records
-from tests.support.serving import free_port, serving
+from tests.support.serving import serving
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 SPOKEN = "please turn off the lights in the kitchen"
-MISHEARD = json.loads((EXAMPLES / "lists.jsonl").read_text().splitlines()[0])
 
 
 @pytest.fixture(scope="module")
@@ -53,15 +49,3 @@ def test_pocketsphinx_decodes_audio_and_the_service_rescores_its_lattice(service
 @pytest.mark.skipif("CI" not in os.environ, reason="downloads Whisper; set CI=1")
 def test_whisper_decodes_audio_and_the_service_rescores_its_beams(service):
     assert run_example("with_whisper", service.url)[1].lower().rstrip(".") == SPOKEN
-
-
-def test_the_client_returns_the_services_choice(service):
-    assert rescore(MISHEARD, "fallback", service.url, timeout=60) == MISHEARD["text"]
-
-
-def test_the_client_falls_back_when_refused_unheard_or_unanswered(service):
-    assert rescore({}, "fallback", service.url, timeout=60) == "fallback"
-    assert rescore(MISHEARD, "fallback", f"http://127.0.0.1:{free_port()}") == "fallback"
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        assert rescore(MISHEARD, "fallback", url, timeout=0.1) == "fallback"
