@@ -3,7 +3,6 @@
 import argparse
 import logging
 import math
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
@@ -96,7 +95,7 @@ def _outcomes(args: argparse.Namespace) -> list["Outcome"]:
     rival = Rescorer.load(args.compare, first_pass_lm=args.first_pass_lm) if args.compare else None
     with ExitStack() as cleanup:
         if args.url:
-            service = Service(args.url, os.environ.get("RESCORER_API_KEY"))
+            service = Service(args.url)
             records = cleanup.enter_context(closing(service)).noting_conversations(records)
             trial = Trial(service, rival)
         else:

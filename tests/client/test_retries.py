@@ -134,5 +134,7 @@ def test_a_bad_address_is_refused(url):
 
 
 def test_it_imports_neither_numpy_nor_numba():
-    program = "import sys, rescorer.client; sys.exit('numpy' in sys.modules or 'numba' in sys.modules)"
+    program = (
+        "import sys, rescorer.client; sys.exit('numpy' in sys.modules or 'numba' in sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", program], check=True)
