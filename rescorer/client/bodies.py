@@ -36,20 +36,22 @@ def counts_once(record: Fields) -> bool:
 
 
 def decoders_text(record: Fields) -> str:
-    """The first recognizer's best-scored hypothesis, the earliest among equals."""
+    """The first recognizer's own choice: its best-scored, the earliest among equals."""
     listed = record["hypotheses"]
     rivals = [one for one in listed if one.get("source") == listed[0].get("source")]
     totals = [_total(one, record.get("scale") or 1) for one in rivals]
-    best = rivals[0] if None in totals else rivals[totals.index(max(totals))]  # type: ignore[type-var]
+    by_order = record.get("ordered") or any(map(math.isnan, totals))
+    best = rivals[0 if by_order else totals.index(max(totals))]
     spoken = " ".join(word["word"] for word in best.get("words") or ())
     return best.get("display") or best.get("text", spoken)
 
 
-def _total(hypothesis: Fields, scale: float) -> float | None:
+def _total(hypothesis: Fields, scale: float) -> float:
+    """NaN if it has none."""
     total = hypothesis.get("score")
     if total is None and hypothesis.get("acoustic") is not None:
         total = scale * hypothesis["acoustic"] + (hypothesis.get("lm") or 0)
-    return total if isinstance(total, int | float) and not math.isnan(total) else None
+    return total if isinstance(total, int | float) else math.nan
 
 
 def _from_numpy(value: Any) -> Any:

@@ -6,7 +6,6 @@ import ssl
 import time
 from typing import Any, Generic, Self, TypeVar
 
-
 import httpx
 
 from rescorer.client.calls import Attempts, Call, Reply

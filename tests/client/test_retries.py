@@ -29,7 +29,7 @@ def scripted(request, monkeypatch):
             given = answers.pop(0) if answers else httpx.Response(200, json=RESULT)
             if isinstance(given, Exception):
                 raise given
-            return given
+            return httpx.Response(given.status_code, headers=given.headers, content=given.content)
 
         client = request.param(transport=httpx.MockTransport(answer), **options)
         reply = getattr(client, method)(*arguments)
@@ -103,6 +103,10 @@ def test_other_failures_fall_back_at_once(scripted, answer, caplog):
 def test_the_fallback_is_the_decoders_own_choice(scripted, hypotheses):
     record = {"hypotheses": hypotheses, "scale": 0.1}
     assert scripted([httpx.Response(500)], "best_text", record) == "own"
+
+
+def test_the_fallback_for_an_ordered_list_is_its_first(scripted):
+    assert scripted([httpx.Response(500)], "best_text", LIST | {"ordered": True}) == "second"
 
 
 def test_a_lattice_needs_its_fallback_before_the_service_fails(scripted):
