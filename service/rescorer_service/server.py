@@ -38,9 +38,12 @@ def serve(settings: Settings) -> None:
 
 def _serve(settings: Settings, private: Path) -> None:
     from rescorer_service.app import create_app
+    from rescorer_service.stores.redis_link import check_url
     from rescorer_service.work.models import LiveModel
 
     logs.configure()
+    if settings.redis_url:
+        check_url(settings.redis_url, "--redis-url")
     models = LiveModel(settings.model, settings.first_pass_lm, copies=private)
     models.watch()
     # Built even where only workers serve, so that a bad setting fails here, in one line.

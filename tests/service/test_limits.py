@@ -40,12 +40,14 @@ def test_each_key_has_its_own_conversations_and_its_own_limit(strict):
     assert remembers(strict, "one", headers=ALICE)
 
     tell(strict, "two", headers=ALICE)
-    refused = tell(strict, "three", headers=ALICE)
-    assert refused.status_code == 422 and "2 live conversations" in refused.text
+    receipt = tell(strict, "three", headers=ALICE).json()
+    assert not receipt["kept"] and "2 live conversations" in receipt["warnings"][0]
+    result = strict.post("/v1/rescore", json=sconce_or_scones("three"), headers=ALICE).json()
+    assert (result["text"], result["warnings"]) == ("turn on scones", receipt["warnings"])
     batch = [sconce_or_scones("three"), sconce_or_scones("two")]
     outcomes = strict.post("/v1/rescore/batch", json=batch, headers=ALICE).json()
-    assert ["error" in outcome for outcome in outcomes] == [True, False]
-    assert tell(strict, "three", headers=BOB).status_code == 200
+    assert [outcome["warnings"] for outcome in outcomes] == [receipt["warnings"], []]
+    assert tell(strict, "three", headers=BOB).json()["kept"]
 
 
 def test_the_body_limit_holds_with_or_without_a_declared_length(strict):

@@ -4,6 +4,7 @@ import json
 import math
 import re
 import wave
+from urllib.parse import quote
 
 import pytest
 
@@ -145,6 +146,16 @@ def test_conversations_are_apart_and_can_be_deleted(client):
     assert remembers(client, ours) and not remembers(client, theirs)
     assert client.delete(f"/v1/conversations/{ours}").status_code == 204
     assert not remembers(client, ours)
+
+
+@pytest.mark.parametrize("ending", ["\nb", "\n", "\r\n", "/turns", " ?#%2F", "/../é"])
+def test_any_id_can_be_told_and_deleted(client, ending):
+    stem = new_name()
+    name, in_path = stem + ending, quote(stem + ending, safe="")
+    assert tell(client, in_path).json()["kept"] and tell(client, stem).json()["kept"]
+    assert remembers(client, name)
+    assert client.delete(f"/v1/conversations/{in_path}").status_code == 204
+    assert not remembers(client, name) and remembers(client, stem)
 
 
 def test_a_turn_replaces_the_one_with_its_id(client):

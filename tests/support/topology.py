@@ -3,12 +3,12 @@
 import re
 import shutil
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 
-from tests.support.serving import free_port, running
+from tests.support.serving import free_port, running, wait_until
 
 NGINX_CONF = Path(__file__).parents[2] / "docker" / "nginx.conf"
 
@@ -19,11 +19,30 @@ def installed(program):
 
 
 @contextmanager
-def redis_server(port):
+def redis_server(port, *options):
     with tempfile.TemporaryDirectory() as folder:
         command = [installed("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
-        with running([*command, "--dir", folder], port, Path(folder) / "log") as process:
+        with running([*command, "--dir", folder, *options], port, Path(folder) / "log") as process:
             yield process
+
+
+@contextmanager
+def redis_cluster():
+    """Two nodes with half of the slots each. Yields the port of one."""
+    import redis
+
+    with ExitStack() as stack:
+        nodes, ports = [], [(free_port(), free_port()) for _ in range(2)]
+        for half, (port, bus) in enumerate(ports):
+            stack.enter_context(
+                redis_server(port, "--cluster-enabled", "yes", "--cluster-port", bus)
+            )
+            nodes.append(stack.enter_context(redis.Redis("127.0.0.1", port)))
+            nodes[-1].execute_command("CLUSTER", "ADDSLOTSRANGE", half * 8192, half * 8192 + 8191)
+        nodes[0].execute_command("CLUSTER", "MEET", "127.0.0.1", *ports[1])
+        for node in nodes:
+            wait_until(lambda n=node: "state:ok" in str(n.execute_command("CLUSTER", "INFO")))
+        yield ports[0][0]
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import APIRouter, Depends, Path, Request
 from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.responses import PlainTextResponse, Response
 
 from rescorer.evaluation.wer import WordErrors
@@ -20,6 +21,14 @@ from rescorer_service.work.conversations import Conversations
 from rescorer_service.work.models import LiveModel
 from rescorer_service.work.queues import Queues
 from rescorer_service.work.rescoring import Rescoring
+
+
+class _AnyText(PathConvertor):
+    regex = "(?s:.*)"
+
+
+# Starlette's own `{id:path}` stops at a newline, which an id in a record may hold.
+register_url_convertor("path", _AnyText())
 
 
 async def _call(request: Request) -> Call:

@@ -16,7 +16,7 @@ class Turn(Struct, forbid_unknown_fields=True):
 
 
 class TurnReceipt(Struct):
-    """`kept` is false, with a warning, while the conversation store is away."""
+    """`kept` is false, with a warning, while the conversation store is away or full."""
 
     id: Name | None
     kept: bool

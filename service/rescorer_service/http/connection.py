@@ -1,19 +1,99 @@
-"""Sending a response in one system call. Uvicorn writes its head and its body apart, and each
-write costs about as much as rescoring a list."""
+"""A client's connection. Uvicorn would keep one that stalls for ever, until no file is left for
+anyone else, and it has no public hook for this: `pyproject.toml` bounds its version."""
 
 import asyncio
+import sys
+import time
+from contextlib import suppress
+from functools import cache
 from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+STALL_SECONDS = 30.0  # to send a request's headers, or to take any more of a reply
+HEAD_BYTES = 1_000_000
+_MOST_CONNECTIONS = 10_000
+_SPARE_FILES = 256  # for the model, the store and the log
+
 
 class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast(asyncio.Transport, _Gathering(transport)))
+        self._since = time.monotonic()  # when the client last got anywhere
+        self._unread = 0
+        self._head_bytes = 0
+        super().connection_made(cast(asyncio.Transport, _JoinedWrites(transport)))
+        self._check_later()
+        if len(self.connections) > most_connections():
+            self._make_room()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._check.cancel()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        if self.timeout_keep_alive_task:  # the next request begins
+            self._since = time.monotonic()
+        super().data_received(data)
+        if self.scope and "method" not in self.scope:  # its headers have not ended
+            self._head_bytes += len(data)
+            if self._head_bytes > HEAD_BYTES:
+                self.send_400_response(f"the headers are over the limit of {HEAD_BYTES:,} bytes")
+
+    def on_response_complete(self) -> None:
+        self._since, self._head_bytes = time.monotonic(), 0
+        super().on_response_complete()
+
+    def _check_later(self) -> None:
+        self._check = self.loop.call_later(STALL_SECONDS / 6, self._drop_if_stalled)
+
+    def _drop_if_stalled(self) -> None:
+        """A slow body is left to `uploads.py`, and a rest between requests to Uvicorn."""
+        unread = self.transport.get_write_buffer_size()
+        resting = self.timeout_keep_alive_task is not None
+        if unread != self._unread:
+            self._since, self._unread = time.monotonic(), unread
+        waiting = unread or not (resting or self._has_request())
+        if waiting and time.monotonic() - self._since > STALL_SECONDS:
+            self.transport.abort()  # `close` would wait for the reply to be read
+        else:
+            self._check_later()
+
+    def _make_room(self) -> None:
+        """Drop a tenth of the connections: those that have kept us waiting longest."""
+        others = cast(set[Connection], self.connections)
+        waiting = sorted(filter(Connection._awaits_client, others), key=lambda one: one._since)
+        for one in waiting[: len(others) // 10 + 1]:
+            others.discard(one)
+            one.transport.abort()
+
+    def _has_request(self) -> bool:
+        return self.cycle is not None and not self.cycle.response_complete
+
+    def _awaits_client(self) -> bool:
+        return not self._has_request() or self.cycle.more_body or self.flow.write_paused
 
 
-class _Gathering:
-    """A transport that holds what is written until the event loop's next turn."""
+@cache
+def most_connections() -> int:
+    """How many this process can hold, once it has asked for the files that they take."""
+    if sys.platform == "win32":
+        return _MOST_CONNECTIONS
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _MOST_CONNECTIONS + _SPARE_FILES
+    if 0 <= soft < wanted:  # a negative limit is none
+        with suppress(ValueError, OSError):
+            allowed = min(wanted, hard) if hard >= 0 else wanted
+            resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+            soft = allowed
+        return max(soft - _SPARE_FILES, soft // 2)
+    return _MOST_CONNECTIONS
+
+
+class _JoinedWrites:
+    """A transport that holds what is written until the event loop's next turn. Uvicorn writes a
+    response's head and body apart, and each write is a system call and a packet."""
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport = transport

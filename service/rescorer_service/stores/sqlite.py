@@ -4,13 +4,14 @@ import sqlite3
 import time
 from pathlib import Path
 
-from rescorer.lm.state import State
+from rescorer.lm.state import HEARD, REMEMBERED_WORDS, State
 from rescorer_service.stores.store import (
     NOTHING,
     Key,
     Saved,
     Store,
     StoreAway,
+    StoreFull,
     decode_state,
     new_version,
 )
@@ -37,6 +38,8 @@ WHERE (SELECT count(*) FROM conversations WHERE owner = ?1) < ?6
 """
 _DELETE = "DELETE FROM conversations WHERE owner = ? AND name = ?"
 _SWEEP = "DELETE FROM conversations WHERE expires <= ?"
+# As large as a long conversation, and already expired.
+_TRY_WRITING = "INSERT OR REPLACE INTO conversations VALUES ('', '', NULL, 0, zeroblob(?))"
 
 
 class SqliteStore(Store):
@@ -53,11 +56,11 @@ class SqliteStore(Store):
         row = (*key, new_version(), time.time() + self.ttl, state.to_bytes())
         if version is not None:
             return self._execute(_REPLACE, *row, version).rowcount == 1
-        await self.sweep()
+        self._execute(_SWEEP, time.time())
         if self._execute(_ADD, *row, self.most).rowcount == 1:
             return True
         if not self._execute(_LOAD, *key, 0).fetchall():  # so no other worker began it first
-            raise self.full()
+            raise StoreFull
         return False
 
     async def delete(self, key: Key) -> None:
@@ -65,6 +68,7 @@ class SqliteStore(Store):
 
     async def sweep(self) -> None:
         self._execute(_SWEEP, time.time())
+        self._execute(_TRY_WRITING, REMEMBERED_WORDS * HEARD.itemsize)
 
     async def close(self) -> None:
         self._database.close()
@@ -72,5 +76,5 @@ class SqliteStore(Store):
     def _execute(self, statement: str, *values: object) -> sqlite3.Cursor:
         try:
             return self._database.execute(statement, values)
-        except sqlite3.OperationalError as error:  # locked, or the disk is full
+        except sqlite3.DatabaseError as error:  # locked, damaged, or the disk is full
             raise StoreAway(str(error)) from None

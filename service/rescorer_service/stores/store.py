@@ -4,7 +4,7 @@ import secrets
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from rescorer.errors import InputError, LimitError
+from rescorer.errors import InputError
 from rescorer.lm.state import State
 
 
@@ -22,7 +22,11 @@ NOTHING = Saved(None, None)
 
 
 class StoreAway(Exception):
-    """The store cannot be reached for now."""
+    """The store cannot be reached, or cannot write, for now."""
+
+
+class StoreFull(Exception):
+    """The owner has as many live conversations as are allowed."""
 
 
 class Store(ABC):
@@ -37,23 +41,17 @@ class Store(ABC):
 
     @abstractmethod
     async def save(self, key: Key, state: State, version: object) -> bool:
-        """Save, only if `version` is still the one saved. Raises `self.full()` past the limit."""
+        """Save, only if `version` is still the one saved. Raises StoreFull past the limit."""
 
     @abstractmethod
     async def delete(self, key: Key) -> None: ...
 
     @abstractmethod
     async def sweep(self) -> None:
-        """Drop what has expired. Called every few seconds."""
+        """Drop what has expired, and try a write. Called every few seconds."""
 
     @abstractmethod
     async def close(self) -> None: ...
-
-    def full(self) -> LimitError:
-        return LimitError(
-            f"a new conversation is over the limit of {self.most:,} live conversations; "
-            "delete those that have ended"
-        )
 
 
 def new_version() -> bytes:

@@ -86,10 +86,7 @@ class Rescoring:
         step = partial(queue.run, _rescore_each, model, records)
         if name is None:
             return (await step(None))[0]
-        try:
-            outcomes, warnings = await self._conversations.advance(owner, name, step)
-        except InputError as error:  # one conversation too many
-            return [Failure(record.id, str(error)) for record in records]
+        outcomes, warnings = await self._conversations.advance(owner, name, step)
         for outcome in outcomes:
             if isinstance(outcome, Result):
                 outcome.warnings = outcome.warnings + warnings
