@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from rescorer.records import LatticeSource, Name, Word
 
@@ -22,6 +22,14 @@ class Token(Struct, omit_defaults=True):
     context: dict[str, float]
 
 
+class Change(Struct, gc=False):
+    """One edit to the decoder's text, as it was and is written. Either side may be empty."""
+
+    before: str = field(name="from")
+    after: str = field(name="to")
+    reason: str
+
+
 class Ranked(Struct, omit_defaults=True, gc=False):
     """A hypothesis after rescoring. `score` is the weighted sum of `scores`."""
 
@@ -34,6 +42,7 @@ class Ranked(Struct, omit_defaults=True, gc=False):
     words: list[Word] | None = None
     times_borrowed: bool = False
     phrases: list[str] | None = None
+    edits: list[Change] | None = None
     tokens: list[Token] | None = None
 
 
@@ -51,6 +60,7 @@ class Result(Struct, omit_defaults=True, dict=True):
     hypotheses: list[Ranked]
     context_used: list[str]
     warnings: list[str]
+    model: str | None = None  # the fingerprint of the model that answered
     explanation: Explanation | None = None
     mbr_text: str | None = None
     lattice: LatticeSource | None = None
@@ -63,9 +73,16 @@ class Result(Struct, omit_defaults=True, dict=True):
             state = held["state"] = state()
         return state  # type: ignore[return-value]
 
-    def follow_with(self, make_state: "Callable[[], State] | None") -> None:
-        """For the engine. The state is made only if it is asked for."""
-        vars(self)["state"] = make_state
+    def followed_by(self, state: "State | Callable[[], State] | None") -> "Result":
+        """For the engine: this result, with its state or a call that makes it when asked for."""
+        vars(self)["state"] = state
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Result, msgspec.structs.astuple(self), {"state": self.state}
+
+    def __copy__(self) -> "Result":
+        return msgspec.structs.replace(self).followed_by(self.state)
 
     def to_json(self) -> bytes:
         return msgspec.json.encode(self)

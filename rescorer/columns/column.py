@@ -7,30 +7,17 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from rescorer.features.keys import Sentences
 from rescorer.lm.part import Moment
-from rescorer.records import Hypothesis
+from rescorer.proposals.candidates import Candidates
+from rescorer.proposals.proposer import Proposer
 
 
-class Proposal(NamedTuple):
-    """A text that the decoder did not offer."""
+class Question(NamedTuple):
+    """The arguments of `Column.score`, for one record."""
 
-    text: str
-    source: int  # the candidate that it was made from, whose first-pass scores it takes
-    evidence: tuple[float, ...]  # for the column that proposed it
-
-
-@dataclass(slots=True)
-class Candidates:
-    """The distinct hypotheses of one record, in the decoder's order, with their scores so far."""
-
-    hypotheses: list[Hypothesis]
-    sentences: Sentences  # the keys of their normalised words
-    ranks: list[int | None]  # in the first pass, from 1; None for a proposed hypothesis
-    kind: str  # of first pass; see weights.py
-    scores: dict[str, np.ndarray]  # by column name, float64
-    proposals: Sequence[Proposal] = ()  # the last of the candidates
-    spoken: np.ndarray | None = None  # the keys with words for numerals, where the LM needs that
+    candidates: Candidates
+    moment: Moment
+    weights: Mapping[str, float] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +26,9 @@ class Column(ABC):
 
     name: ClassVar[str]
     default_weight: ClassVar[float] = 0.0  # for kinds of first pass that were never tuned
+    # Whether a list takes milliseconds or more. Records are then gathered for `score_many`, and
+    # the service keeps the work off its event loop.
+    slow: ClassVar[bool] = False
 
     @abstractmethod
     def score(
@@ -46,11 +36,14 @@ class Column(ABC):
     ) -> np.ndarray:
         """One value per candidate. `weights` is None while tuning, when nothing may be skipped."""
 
-    def propose(
-        self, candidates: Candidates, weights: Mapping[str, float] | None
-    ) -> list[Proposal]:
-        """New texts to rank beside the decoder's. Only the first pass's columns are filled yet."""
-        return []
+    def score_many(self, questions: Sequence[Question]) -> list[np.ndarray]:
+        """`score` for each of several records. A column that gains by batches overrides this."""
+        return [self.score(*question) for question in questions]
+
+    @property
+    def proposers(self) -> Sequence[Proposer]:
+        """Those whose proposals this column has learned to judge. They rest at a weight of 0."""
+        return ()
 
     @property
     def reads(self) -> Sequence[str]:

@@ -10,12 +10,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from rescorer.columns.column import Candidates, Column
+from rescorer.columns.column import Column
 from rescorer.features.keys import Sentences
 from rescorer.kernels.compiled import kernel
 from rescorer.lm.part import Moment
 from rescorer.ngram.tables import Tables
 from rescorer.ngram.vocabulary import word_id
+from rescorer.proposals.candidates import Candidates
 
 
 @dataclass(frozen=True, kw_only=True)

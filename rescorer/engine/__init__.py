@@ -1,5 +1,6 @@
-"""From a record to score columns, and from those to a result."""
+"""`Rescorer`, and the stages that take a record to its result. Start at `pipeline.py`."""
 
-from rescorer.engine.model import Rescorer, States
+from rescorer.engine.batching import States
+from rescorer.engine.model import Rescorer
 
 __all__ = ["Rescorer", "States"]

@@ -5,27 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from rescorer import limits
-from rescorer.columns.column import Candidates, Proposal
 from rescorer.columns.weights import ACOUSTIC, PARTS, POSTERIOR, RANKS, TOTAL
 from rescorer.errors import InputError
 from rescorer.features.keys import Sentences, combine, encode
 from rescorer.kernels.compiled import kernel, total_of
 from rescorer.kernels.hashing import new_table, set_default
 from rescorer.lattice import Lattice
+from rescorer.proposals.candidates import Candidates
 from rescorer.records import Hypothesis, Record
 
 _FEWEST_COSTS = 5  # fewer scores may be in rising order by chance
 
 
-def distinct_candidates(
-    hypotheses: Sequence[Hypothesis], scale: float, warnings: list[str]
-) -> Candidates:
+def distinct_candidates(hypotheses: Sequence[Hypothesis], scale: float) -> Candidates:
     """The list in the decoder's order: best-scored first, the earliest among equals.
 
     Of hypotheses with the same normalised words, the first in that order stands for all, with
     its own spelling, scores and times. Ranks count the distinct ones.
     """
     kind, columns, totals = _first_pass_columns(hypotheses, scale)
+    warnings = []
     if kind == RANKS and any(one.score is not None for one in hypotheses):
         warnings.append("only some hypotheses have a score, so rank served as the prior for all")
     sentences = encode([hypothesis.text for hypothesis in hypotheses])
@@ -39,32 +38,16 @@ def distinct_candidates(
     return Candidates(
         [hypotheses[index] for index in order],
         Sentences(keys, bounds),
-        list(range(1, len(kept) + 1)),
         kind,
         {name: column[kept] for name, column in columns.items()},
+        warnings,
     )
 
 
 def decoder_order(record: Record) -> list[str]:
     """The distinct texts of a record's list, as results show them, in the decoder's order."""
-    candidates = distinct_candidates(record.hypotheses or (), record.scale or 1, [])
+    candidates = distinct_candidates(record.hypotheses or (), record.scale or 1)
     return [hypothesis.shown for hypothesis in candidates.hypotheses]
-
-
-def with_proposals(candidates: Candidates, proposals: Sequence[Proposal]) -> Candidates:
-    """Add texts that the decoder did not offer; see `Column.propose`."""
-    added = [Hypothesis(proposal.text) for proposal in proposals]
-    keys, bounds = encode([hypothesis.text for hypothesis in added])
-    old = candidates.sentences
-    origins = [*range(len(candidates.ranks)), *(proposal.source for proposal in proposals)]
-    return Candidates(
-        candidates.hypotheses + added,
-        Sentences(np.append(old.keys, keys), np.append(old.bounds, old.bounds[-1] + bounds[1:])),
-        candidates.ranks + [None] * len(added),
-        candidates.kind,
-        {name: column[origins] for name, column in candidates.scores.items()},
-        [*candidates.proposals, *proposals],
-    )
 
 
 def lattice_kind(lattice: Lattice) -> str:

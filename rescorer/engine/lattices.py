@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rescorer import limits
-from rescorer.columns.column import Candidates
 from rescorer.columns.phrases import Phrases
 from rescorer.columns.weights import REPLACED, overridden
 from rescorer.engine.first_pass import distinct_candidates, lattice_kind
 from rescorer.formats.lattices import read_lattice
 from rescorer.lm.part import Moment
+from rescorer.proposals.candidates import Candidates
 from rescorer.records import LatticeSource
 from rescorer.search.lattice_search import search
 from rescorer.search.searched import Searched
@@ -36,11 +36,10 @@ def best_texts(
     weights = overridden(model.weights[kind] | fitted.weights, record.weights)
     limits.PATHS.check(least)
     reranked = any(model.weights[kind][column.name] for column in model.columns)
-    count = max(least, _PATHS_TO_RERANK) if tuning or phrases or record.mbr or reranked else least
+    reranked = reranked or tuning or bool(phrases) or record.mbr or record.partial
+    count = max(least, _PATHS_TO_RERANK) if reranked else least
     old_lm = model.first_pass_lm if kind == REPLACED else None
     bonus = phrases.word_bonus if phrases else None
     searched = search(lattice, model.lm, old_lm, weights, bonus, moment, count)
     hypotheses = searched.hypotheses(count, fitted.confidence_scale)
-    candidates = distinct_candidates(hypotheses, lattice.scale, moment.warnings)
-    candidates.kind = kind
-    return candidates, searched
+    return distinct_candidates(hypotheses, lattice.scale)._replace(kind=kind), searched

@@ -1,9 +1,10 @@
 """`Rescorer`: a language model, score columns and their weights, as one immutable object."""
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from rescorer import limits
 from rescorer.acoustics.word_times import word_times
-from rescorer.columns.column import Candidates, Column
+from rescorer.columns.column import Column
 from rescorer.columns.weights import (
     DEFAULTS,
     PARTS,
@@ -22,27 +23,27 @@ from rescorer.columns.weights import (
     Weights,
     highest_oov_weight,
 )
+from rescorer.engine.batching import States, in_order, run_each, run_one
+from rescorer.engine.pipeline import Outcome
 from rescorer.engine.plain import PlainScorer
-from rescorer.engine.ranking import rank_candidates
-from rescorer.engine.remembering import after_reading, after_rescoring
-from rescorer.engine.result_building import answer
-from rescorer.engine.scoring import score_record
+from rescorer.engine.remembering import after_reading
 from rescorer.errors import InputError, located
 from rescorer.features.keys import encode
+from rescorer.io.array_folder import VERSION
 from rescorer.io.files import FilePath
 from rescorer.lm.combined import LanguageModel, Predictions
 from rescorer.lm.part import Moment
 from rescorer.lm.state import State
 from rescorer.ngram.prefix_tree import chains
 from rescorer.ngram.tables import Ngram
+from rescorer.proposals.proposer import Proposer
 from rescorer.records import Name, Record, RecordLike, parse_record
 from rescorer.results import Result
 from rescorer.storage import folder
 from rescorer.storage.loading import open_model
 from rescorer.tokens import Tokens
 
-States = MutableMapping[Name, State]
-
+_BATCH = 256  # records that are read ahead for a slow column
 _NO_STATE = State()
 _UNTUNED = Tuning({})
 _CONTEXT_FIELDS = ("timestamp", "room", "regions", "audio", "volume", "prompt")
@@ -53,7 +54,9 @@ class Rescorer:
     lm: LanguageModel
     columns: tuple[Column, ...] = ()
     tunings: Mapping[str, Tuning] = field(default_factory=dict)  # by kind of first pass
-    fingerprint: str = field(default_factory=lambda: uuid.uuid4().hex[:8])
+    # Of what was trained. A conversation's carried states hold only under the same one.
+    checksum: str = field(default_factory=lambda: uuid.uuid4().hex[:8])
+    proposers: tuple[Proposer, ...] = ()
     first_pass_lm: Ngram | None = None
     # A call that makes it again, so that pickling need not copy arrays. `replace` drops it.
     _recipe: tuple[Any, ...] | None = field(default=None, init=False)
@@ -71,10 +74,10 @@ class Rescorer:
             raise InputError(f"{first_pass_lm}: give the first pass's LM as ARPA, not as a binary")
         model = cls(*open_model(path), old.ngram if old else None)
         paths = (Path(p).resolve() if p and Path(p).exists() else p for p in (path, first_pass_lm))
-        return model._remade_by(_load_again, *paths, model.fingerprint, model.tunings)
+        return model._remade_by(_load_again, *paths, model.fingerprint)
 
     def save(self, path: FilePath) -> None:
-        folder.save(folder.Stored(self.lm, self.columns, self.tunings), path)
+        folder.save(folder.Stored(self.lm, self.columns, self.tunings, "", self.proposers), path)
 
     def score(self, texts: Iterable[str], *, normalise: bool = True) -> np.ndarray:
         """The natural-log probability of each text, sentence end included, with no context."""
@@ -82,43 +85,42 @@ class Rescorer:
 
     def rescore(self, record: RecordLike, state: State | None = None) -> Result:
         """Rerank one record. Pass the `state` of the conversation's previous result."""
-        return self._rescore(parse_record(record), state)[0]
+        return run_one(self, self.moment(parse_record(record), state)).result
 
     def rescore_many(
         self, records: Iterable[RecordLike], states: States | None = None
     ) -> Iterator[Result]:
         """Lazily and in order, carrying each conversation forward in `states`."""
-        return (result for result, _ in self.walk(records, states))
+        return (outcome.result for outcome in self.walk(records, states))
+
+    def rescore_batch(
+        self, turns: Sequence[tuple[Record, State | None]]
+    ) -> list[Result | InputError]:
+        """Records that do not depend on each other, each with its state. A bad one fails alone."""
+        outcomes = run_each(self, [self.moment(record, state) for record, state in turns])
+        return [one if isinstance(one, InputError) else one.result for one in outcomes]
 
     def walk(
         self, records: Iterable[RecordLike], states: States | None = None, tuning: bool = False
-    ) -> Iterator[tuple[Result, Candidates]]:
-        """`rescore_many`, with each result's candidates."""
-        states = {} if states is None else states
-        for record in map(parse_record, records):
-            name = record.conversation if self.lm.parts or self.columns else None
-            state = None if name is None else states.get(name)
-            result, candidates = self._rescore(record, state, tuning)
-            if name is not None:
-                states[name] = result.state
-            yield result, candidates
+    ) -> Iterator[Outcome]:
+        """`rescore_many`, with each result's candidates.
 
-    def _rescore(
-        self, record: Record, state: State | None, tuning: bool = False
-    ) -> tuple[Result, Candidates]:
-        moment = self.moment(record, state)
-        self._warn_of_unused(record, moment.warnings)
-        try:
-            scored = score_record(self, moment, tuning)
-            ranking = rank_candidates(scored, self.tuning(scored.candidates.kind), moment.warnings)
-            result = answer(scored, ranking, self.lm, moment)
-        except InputError:
-            with located(record.read_from):
-                raise
-        kept = scored._replace(searched=None) if scored.searched else scored  # it may be large
-        turn = record, self.fingerprint, kept, ranking.order[0], ranking.shares
-        result.follow_with(partial(after_rescoring, state or _NO_STATE, *turn))
-        return result, scored.candidates
+        For a slow column, a list of records is scored in batches. A stream is never read ahead,
+        since its next record may wait for this one's result.
+        """
+        ahead = _BATCH if self.slow and isinstance(records, Sequence) else 1
+        return in_order(self, records, {} if states is None else states, tuning, ahead)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """What results name as their `model`. It changes with the weights too."""
+        names = [member.name for member in (*self.lm.parts, *self.columns, *self.proposers)]
+        return f"{zlib.crc32(repr((self.checksum, names, self.tunings)).encode()):08x}"
+
+    @cached_property
+    def slow(self) -> bool:
+        """Whether even a short list takes milliseconds or more."""
+        return any(column.slow for column in self.columns)
 
     def remember(
         self, state: State | None, turn_id: Name | None, speaker: Name | None, text: str
@@ -133,16 +135,16 @@ class Rescorer:
         tokens = chains(self.lm.ngram.tables, *sentences, word_times([record.words], sentences))
         with located(record.read_from):
             predictions = self.lm.predict(tokens, self.moment(record, state))
-        turn = record, self.fingerprint, sentences.keys, predictions
+        turn = record, self.checksum, sentences.keys, predictions
         return tokens, predictions, after_reading(state or _NO_STATE, *turn)
 
     def moment(self, record: Record, state: State | None = None) -> Moment:
         if state is None:
-            return Moment(record, self.lm.ngram, _NO_STATE.heard, {}, list(record.warnings))
+            return Moment(record, self.lm.ngram, _NO_STATE, _NO_STATE.heard, {})
         if not isinstance(state, State):
             raise InputError("`state` takes the `state` of an earlier result")
-        heard, carried = state.before(record.id, self.fingerprint)
-        return Moment(record, self.lm.ngram, heard, carried, list(record.warnings))
+        heard, carried = state.before(record.id, self.checksum)
+        return Moment(record, self.lm.ngram, state, heard, carried)
 
     def weighed_as(self, kind: str) -> str:
         """The kind of first pass whose weights apply to a record of this kind."""
@@ -159,7 +161,7 @@ class Rescorer:
         for kind, defaults in DEFAULTS.items():
             oov = highest_oov_weight(defaults["lm"], self.lm.ngram.unknown_advantage)
             extra = {column.name: column.default_weight for column in self.columns}
-            weights[kind] = defaults | {"oov": oov, "phrases": 1.0} | extra
+            weights[kind] = defaults | {"oov": oov, "phrases": 1.0, "edits": 1.0} | extra
             weights[kind] |= self.tuning(kind).weights
         return weights
 
@@ -176,6 +178,12 @@ class Rescorer:
         others = tuple(other for other in self.columns if other.name != column.name)
         model = replace(self, columns=(*others, column))
         return model._remade_by(Rescorer.with_column, self, column)
+
+    def with_proposer(self, proposer: Proposer) -> "Rescorer":
+        """This model with one more proposer. It replaces any of the same name."""
+        others = tuple(other for other in self.proposers if other.name != proposer.name)
+        model = replace(self, proposers=(*others, proposer))
+        return model._remade_by(Rescorer.with_proposer, self, proposer)
 
     def without(self, name: str) -> "Rescorer":
         """This model with one context left out, or with one column's weight at 0."""
@@ -197,13 +205,14 @@ class Rescorer:
         ngram = self.lm.ngram
         return {
             "fingerprint": self.fingerprint,
-            "format_version": folder.VERSION,
+            "format_version": VERSION,
             "order": max(ngram.order, *(p.span + 1 for p in self.lm.parts if p.essential), 0),
             "vocabulary": len(ngram.vocabulary),
             "ngrams": ngram.counts,
             "contexts": self.contexts,
             "reads": sorted(self._reads),
             "columns": [column.name for column in self.columns],
+            "proposers": [proposer.name for proposer in self.proposers],
             "weights": self.weights,
             "tuned": sorted(self.tunings),
         }
@@ -217,8 +226,19 @@ class Rescorer:
             self.remember(result.state, None, None, result.text)
         self.score(["turn on the lights"])
 
+    def unused_in(self, record: Record) -> list[str]:
+        """A warning for each thing in the record that this model cannot use."""
+        warnings = []
+        for name in self._unread_fields:
+            if getattr(record, name):
+                warnings.append(f"`{name}` was not used: the model was not trained for it")
+        for name in record.weights or ():
+            if not any(name in weights for weights in self.weights.values()):
+                warnings.append(f"the weight {name[:80]!r} names no score of this model")
+        return warnings
+
     def __reduce__(self) -> tuple[Any, ...]:
-        contents = self.lm, self.columns, self.tunings, self.fingerprint, self.first_pass_lm
+        contents = tuple(getattr(self, one.name) for one in fields(self) if one.init)
         return self._recipe or (Rescorer, contents)
 
     def _remade_by(self, function: Callable[..., "Rescorer"], *arguments: Any) -> "Rescorer":
@@ -227,7 +247,7 @@ class Rescorer:
 
     @cached_property
     def _reads(self) -> frozenset[str]:
-        readers = (*self.lm.parts, *self.columns)
+        readers = (*self.lm.parts, *self.columns, *self.proposers)
         return frozenset(name for reader in readers for name in reader.reads)  # type: ignore[attr-defined]
 
     @cached_property
@@ -238,19 +258,9 @@ class Rescorer:
     def _plain(self) -> PlainScorer:
         return PlainScorer(self.lm)
 
-    def _warn_of_unused(self, record: Record, warnings: list[str]) -> None:
-        for name in self._unread_fields:
-            if getattr(record, name):
-                warnings.append(f"`{name}` was not used: the model was not trained for it")
-        for name in record.weights or ():
-            if not any(name in weights for weights in self.weights.values()):
-                warnings.append(f"the weight {name[:80]!r} names no score of this model")
 
-
-def _load_again(
-    path: Path | None, first_pass_lm: Path | None, fingerprint: str, tunings: dict[str, Tuning]
-) -> Rescorer:
+def _load_again(path: Path | None, first_pass_lm: Path | None, fingerprint: str) -> Rescorer:
     model = Rescorer.load(path, first_pass_lm=first_pass_lm)
-    if (model.fingerprint, model.tunings) != (fingerprint, tunings):
+    if model.fingerprint != fingerprint:
         raise InputError(f"{path}: the model changed while the job was running")
     return model

@@ -59,7 +59,7 @@ class PlainScorer:
         return path_sums(lm.logprobs(tokens, predictions), tokens.parent, leaves)
 
     def _moment(self) -> Moment:
-        return Moment(Record(), self._lm.ngram, State().heard, {}, [])
+        return Moment(Record(), self._lm.ngram, State(), State().heard, {})
 
 
 def _verbatim(texts: Sequence[str]) -> Sentences:

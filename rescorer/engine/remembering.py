@@ -1,26 +1,52 @@
-"""What a conversation keeps of a turn."""
+"""The last stage: what a conversation keeps of a turn."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from rescorer.engine.deciding import Decision
 from rescorer.engine.scoring import Scored
+from rescorer.features.keys import Sentences
 from rescorer.kernels.compiled import kernel
 from rescorer.kernels.hashing import get
 from rescorer.lm.combined import Predictions
 from rescorer.lm.state import State, turn_rows
-from rescorer.records import Record
+from rescorer.records import Name, Record
 from rescorer.text.agreement import word_beliefs
 
 
-def after_rescoring(
-    state: State, record: Record, model: str, scored: Scored, winner: int, shares: np.ndarray
-) -> State:
-    """The winner's words, as sure as the candidates that hold them. A resent turn adds nothing."""
-    if state.has(record.id):
-        return state
-    keys, belief = _believed_words(*scored.candidates.sentences, winner, shares)
-    rows = turn_rows(record.id, record.speaker, keys, belief)
+class _Turn(NamedTuple):
+    """All that the next state is made from. Most results are never asked for theirs."""
+
+    before: State
+    id: Name | None
+    speaker: Name | None
+    model: str
+    sentences: Sentences
+    winner: int
+    shares: np.ndarray
+    carried: dict[str, bytes]
+
+    def next_state(self) -> State:
+        """The winner's words, as sure as the candidates that hold them."""
+        if self.before.has(self.id):  # a resent turn adds nothing
+            return self.before
+        keys, belief = _believed_words(*self.sentences, self.winner, self.shares)
+        rows = turn_rows(self.id, self.speaker, keys, belief)
+        return self.before.with_new_turn(self.id, rows, self.model, self.carried)
+
+
+def after_rescoring(scored: Scored, decision: Decision, model: str) -> State | Callable[[], State]:
+    """The next state, or a call that makes it. A partial result leaves no trace."""
+    moment, winner = scored.reading.moment, decision.order[0]
+    record, sentences = moment.record, scored.candidates.sentences
+    if record.partial:
+        return moment.state
     carried = _carried(scored.detail.predictions, scored.detail.leaves.item(winner))
-    return state.with_new_turn(record.id, rows, model, carried)
+    return _Turn(
+        moment.state, record.id, record.speaker, model, sentences, winner, decision.shares, carried
+    ).next_state
 
 
 def after_reading(

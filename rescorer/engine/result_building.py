@@ -1,55 +1,70 @@
-"""The result for a ranked record, with whatever else the record asked for."""
+"""The result for a decided record, with whatever else the record asked for."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rescorer.engine.deciding import Decision
 from rescorer.engine.explaining import explained_tokens
-from rescorer.engine.ranking import Ranking
-from rescorer.engine.scoring import LATTICE_TOP, Scored
-from rescorer.lm.combined import LanguageModel
-from rescorer.lm.part import Moment
+from rescorer.engine.reading import LATTICE_TOP
+from rescorer.engine.scoring import Scored
 from rescorer.results import Explanation, Ranked, Result
 from rescorer.text.alignment import pairwise_distances
 
+if TYPE_CHECKING:
+    from rescorer.engine import Rescorer
 
-def answer(scored: Scored, ranking: Ranking, lm: LanguageModel, moment: Moment) -> Result:
-    record, candidates = moment.record, scored.candidates
-    shown = ranking.order[: record.top or (LATTICE_TOP if scored.searched else None)]
-    ranked = _entries(scored, ranking, shown)
-    used = [name for prediction in scored.detail.predictions.values() for name in prediction.used]
+
+def build_result(scored: Scored, decision: Decision, model: "Rescorer") -> Result:
+    record, searched = scored.reading.moment.record, scored.reading.searched
+    candidates, predictions = scored.candidates, scored.detail.predictions
+    shown = decision.order[: record.top or (LATTICE_TOP if searched else None)]
+    ranked = _entries(scored, decision, shown)
+    used, warnings = [], [*record.warnings, *model.unused_in(record), *candidates.warnings]
+    for prediction in predictions.values():
+        used += prediction.used
+        warnings += prediction.warnings
     if scored.matched is not None:
         used.append("phrases")
-    result = Result(record.id, ranked[0].text, ranked, _distinct(used), _distinct(moment.warnings))
+    warnings += decision.warnings
+    result = Result(
+        record.id, ranked[0].text, ranked, _distinct(used), _distinct(warnings), model.fingerprint
+    )
 
     if record.explain:
         cut = [] if 0 in shown else [0]  # the decoder's choice is always explained
-        first_pass = _entries(scored, ranking, cut)
-        explained = explained_tokens(scored, shown + cut, lm)
+        first_pass = _entries(scored, decision, cut)
+        explained = explained_tokens(scored, shown + cut, model.lm)
         for entry, tokens in zip(ranked + first_pass, explained, strict=True):
-            entry.tokens = tokens
-        result.explanation = Explanation(ranking.weights, moment.notes, *first_pass)
+            entry.tokens = tokens[:-1] if record.partial else tokens
+        notes = {name: one.note for name, one in predictions.items() if one.note is not None}
+        result.explanation = Explanation(decision.weights, notes, *first_pass)
     if record.mbr:
-        risk = pairwise_distances(candidates.sentences) @ ranking.shares
-        result.mbr_text = candidates.hypotheses[min(ranking.order, key=risk.__getitem__)].shown
-    if record.return_lattice and record.lattice and scored.searched:
+        risk = pairwise_distances(candidates.sentences) @ decision.shares
+        result.mbr_text = candidates.hypotheses[min(decision.order, key=risk.__getitem__)].shown
+    if record.return_lattice and record.lattice and searched:
         from rescorer.formats.lattices import export_lattice
 
-        lattice = scored.searched.rescored_lattice(ranking.weights["first_pass"])
+        lattice = searched.rescored_lattice(decision.weights["first_pass"])
         result.lattice = export_lattice(lattice, record.return_lattice, record.id, record.lattice)
     return result
 
 
-def _entries(scored: Scored, ranking: Ranking, indexes: list[int]) -> list[Ranked]:
-    names, _, rows, totals, _, confidences = ranking
-    hypotheses, ranks, words = scored.candidates.hypotheses, scored.candidates.ranks, scored.words
+def _entries(scored: Scored, decision: Decision, indexes: Sequence[int]) -> list[Ranked]:
+    names, rows, totals = decision.weights, decision.rows, decision.totals
+    candidates, words, confidences = scored.candidates, scored.words, decision.confidences
+    hypotheses, decoded = candidates.hypotheses, candidates.decoded
     return [
         Ranked(
             hypotheses[at].shown,
             totals[at],
             confidences[at],
-            ranks[at],
-            "decoder" if ranks[at] else "correction",
+            at + 1 if at < decoded else None,
+            "decoder" if at < decoded else candidates.proposals[at - decoded].origin,
             dict(zip(names, rows[at])),  # noqa: B905  # a keyword doubles the call's cost
             words[at],
             words[at] is not hypotheses[at].words,
             scored.matched[at] if scored.matched else None,
+            None if at < decoded else candidates.changes[at - decoded],
         )
         for at in indexes
     ]

@@ -1,32 +1,29 @@
-"""Filling in the score columns of one record's hypotheses."""
+"""The third stage: every score column of every candidate."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from rescorer.acoustics.word_times import has_times, lend_times, word_times
-from rescorer.columns.column import Candidates
-from rescorer.columns.phrases import Phrases
-from rescorer.columns.weights import REPLACED, Weights, overridden
-from rescorer.engine.first_pass import distinct_candidates, with_proposals
-from rescorer.errors import InputError
+from rescorer.columns.column import Question
+from rescorer.columns.weights import REPLACED
+from rescorer.engine.reading import Reading
 from rescorer.kernels.compiled import kernel
 from rescorer.kernels.hashing import ABSENT, get, index_keys
 from rescorer.lm.combined import Predictions
 from rescorer.lm.part import Moment
 from rescorer.ngram.numerals import spoken_keys
 from rescorer.ngram.prefix_tree import path_sums, prefix_tree
-from rescorer.ngram.sentences import sentence_logprobs
 from rescorer.ngram.tables import Ngram
+from rescorer.ngram.texts import text_logprobs
+from rescorer.proposals.candidates import Candidates
 from rescorer.records import Hypothesis, Word
 from rescorer.text.normalisation import normalise
 from rescorer.tokens import END, NO_TIMES, UNKNOWN, Tokens
 
 if TYPE_CHECKING:
     from rescorer.engine import Rescorer
-    from rescorer.search.searched import Searched
-
-LATTICE_TOP = 10
 
 
 class Detail(NamedTuple):
@@ -40,75 +37,71 @@ class Detail(NamedTuple):
 
 
 class Scored(NamedTuple):
-    candidates: Candidates
-    weights: Weights
+    reading: Reading
+    candidates: Candidates  # the reading's, with all their scores
     words: list[list[Word] | None]  # by candidate, with borrowed times where it had none
     matched: list[list[str]] | None  # phrases, by candidate
     detail: Detail
-    searched: "Searched | None"
+
+    @property
+    def totals(self) -> np.ndarray:
+        weights, scores = self.reading.weights, self.candidates.scores
+        return np.sum([weights[name] * column for name, column in scores.items()], axis=0)
 
 
-def score_record(model: "Rescorer", moment: Moment, tuning: bool = False) -> Scored:
-    """With `tuning`, no column may skip work that the present weights make pointless."""
-    record, lm = moment.record, model.lm
-    phrases = Phrases.of(record.phrases) if record.phrases else None
-    candidates, searched = _decoded(model, moment, phrases, tuning)
-    weights = overridden(model.weights[candidates.kind], record.weights)
+def score(model: "Rescorer", readings: Sequence[Reading], tuning: bool = False) -> list[Scored]:
+    """The language model's columns, and then the model's other columns in their order."""
+    records = [_with_lm_columns(model, reading) for reading in readings]
     for column in model.columns:
-        if proposals := column.propose(candidates, None if tuning else weights):
-            candidates = with_proposals(candidates, proposals)
+        questions = [
+            Question(one.candidates, one.reading.moment, None if tuning else one.reading.weights)
+            for one in records
+        ]
+        records = [
+            Scored(one.reading, one.candidates.with_scores({column.name: values}), *one[2:])
+            for one, values in zip(records, column.score_many(questions), strict=True)
+        ]
+    return records
 
-    sentences, scores = candidates.sentences, candidates.scores
+
+def _with_lm_columns(model: "Rescorer", reading: Reading) -> Scored:
+    moment, candidates, _, phrases, _ = reading
+    lm, sentences, scores = model.lm, candidates.sentences, {}
     words = _timed_words(candidates.hypotheses, moment, lm.timed)
     times = word_times(words, sentences) if lm.timed else NO_TIMES
-    tokens, leaves = _tokens(candidates, times, lm.ngram)
+    tokens, leaves, spoken = _tokens(candidates, times, lm.ngram)
     predictions = lm.predict(tokens, moment)
     learned = lm.learned_words(tokens, predictions)
     logprob = lm.logprobs(tokens, predictions, learned)
+    if moment.record.partial:
+        logprob = np.where(tokens.word == END, 0.0, logprob)
     taught = np.concatenate((learned, phrases.sentences.keys)) if phrases else learned
     unknown, scores["lm"], scores["words"], scores["oov"] = _lm_columns(
         tokens.key, tokens.word, tokens.parent, logprob, leaves, taught
     )
     if model.first_pass_lm and candidates.kind == REPLACED:
-        scores["old_lm"] = sentence_logprobs(model.first_pass_lm.tables, *sentences)
+        ended = not moment.record.partial
+        scores["old_lm"] = text_logprobs(model.first_pass_lm.tables, sentences, ended)
     matched = None
     if phrases:
         scores["phrases"], matched = phrases.matches(sentences)
-    for column in model.columns:
-        scores[column.name] = column.score(candidates, moment, None if tuning else weights)
+    if spoken is not None:
+        candidates = candidates._replace(spoken=spoken)
     detail = Detail(tokens, leaves, logprob, unknown, predictions)
-    return Scored(candidates, weights, words, matched, detail, searched)
+    return Scored(reading, candidates.with_scores(scores), words, matched, detail)
 
 
-def _decoded(
-    model: "Rescorer", moment: Moment, phrases: Phrases | None, tuning: bool
-) -> tuple[Candidates, "Searched | None"]:
-    """What the decoder offers: its list, or else the best texts of its lattice."""
-    record = moment.record
-    if record.hypotheses:
-        if record.lattice:
-            moment.warnings.append("`lattice` was ignored, since there are `hypotheses`")
-        candidates = distinct_candidates(record.hypotheses, record.scale or 1.0, moment.warnings)
-        candidates.kind = model.weighed_as(candidates.kind)
-        return candidates, None
-    if record.lattice:
-        from rescorer.engine.lattices import best_texts
-
-        least = max(record.top or 0, LATTICE_TOP)
-        return best_texts(model, record.lattice, moment, phrases, least, tuning)
-    raise InputError("nothing to rescore: a record needs `hypotheses` (not empty) or `lattice`")
-
-
-def _tokens(candidates: Candidates, times: np.ndarray, ngram: Ngram) -> tuple[Tokens, np.ndarray]:
-    """The candidates' prefix tree. Only if it has unknown words are numerals looked for."""
+def _tokens(
+    candidates: Candidates, times: np.ndarray, ngram: Ngram
+) -> tuple[Tokens, np.ndarray, np.ndarray | None]:
+    """The prefix tree, its leaves, and `Candidates.spoken`, which only unknown words call for."""
     keys, bounds = candidates.sentences
     tokens, leaves = prefix_tree(ngram.tables, keys, bounds, times)
     if tokens.has_unknown:
         spoken = spoken_keys([one.text for one in candidates.hypotheses], keys, ngram.vocabulary)
         if spoken is not keys:
-            candidates.spoken = spoken
-            return prefix_tree(ngram.tables, keys, bounds, times, spoken)
-    return tokens, leaves
+            return *prefix_tree(ngram.tables, keys, bounds, times, spoken), spoken
+    return tokens, leaves, None
 
 
 def _timed_words(

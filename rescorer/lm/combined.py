@@ -91,6 +91,8 @@ class LanguageModel:
         """What each part adds to each token's log probability, when they join in turn."""
         added, joined, before = {}, {}, tokens.logprob
         for name, prediction in predictions.items():
+            if not prediction.effects:
+                continue
             joined[name] = prediction
             after = self.logprobs(tokens, joined)
             added[name], before = after - before, after

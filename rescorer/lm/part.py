@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
 from rescorer.features.keys import encode
+from rescorer.lm.state import State
 from rescorer.records import Record
 from rescorer.tokens import Tokens
 
@@ -17,25 +18,30 @@ if TYPE_CHECKING:
 
 _PROMPT_WORDS = 1000
 
+Value = TypeVar("Value")
 
-@dataclass(slots=True)
+
+@dataclass(frozen=True, slots=True)
 class Moment:
     """What is known around one utterance. Parts never read the record's `text` or `words`."""
 
     record: Record
     ngram: "Ngram"
-    heard: np.ndarray  # the conversation's recent words, oldest first; see state.HEARD
+    state: State  # the conversation so far
+    heard: np.ndarray  # its words before this turn, oldest first; see state.HEARD
     carried: Mapping[str, bytes]  # what each part's `carry` left after the previous turn
-    warnings: list[str]
-    notes: dict[str, Any] = field(default_factory=dict)  # JSON values for `explain`, by part
-    cache: dict[str, Any] = field(default_factory=dict)  # work to share within this utterance
+    _computed: dict[str, Any] = field(default_factory=dict, init=False)
+
+    def once(self, name: str, compute: Callable[[], Value]) -> Value:
+        """`compute()`, which must depend on this moment alone. A lattice asks each part twice."""
+        if name not in self._computed:
+            self._computed[name] = compute()
+        return self._computed[name]
 
     @property
     def prompt_keys(self) -> np.ndarray:
         """The last words of the record's prompt."""
-        if "prompt_keys" not in self.cache:
-            self.cache["prompt_keys"] = encode([self.record.prompt or ""]).keys[-_PROMPT_WORDS:]
-        return self.cache["prompt_keys"]
+        return self.once("prompt", lambda: encode([self.record.prompt or ""]).keys[-_PROMPT_WORDS:])
 
 
 class Mixture(NamedTuple):
@@ -77,10 +83,14 @@ class GroupScaling(NamedTuple):
 
 
 class Prediction(NamedTuple):
+    """A part that stands aside, but has something to warn of, gives one with no effects."""
+
     effects: Sequence[Mixture | WordScaling | GroupScaling]
     used: Sequence[str]  # names for the result's `context_used`
     # Given the index of the `</s>` token that won, what the next turn finds in `carried`.
     carry: Callable[[int], bytes] | None = None
+    note: Any = None  # a JSON value for `explain`; make it only if the record asks
+    warnings: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +100,7 @@ class Part(ABC):
     Anything derived from the fields belongs in a `cached_property`.
     """
 
-    name: ClassVar[str]  # its key in the registry, in `carried`, in `notes` and in `explain`
+    name: ClassVar[str]  # its key in the registry, in `carried` and in `explain`
     timed: ClassVar[bool] = False  # whether it reads `Tokens.times`
     essential: ClassVar[bool] = False  # a language model the user gave, not a context to drop
     settings: ClassVar[tuple[str, ...]] = ()  # the names that it reads from `Fitting.settings`

@@ -1,16 +1,19 @@
 """The decoder's recurring confusions, mined from its past output and offered back as candidates."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from rescorer.columns.column import Proposal
 from rescorer.features.keys import keys_of
+from rescorer.lm.combined import LanguageModel
+from rescorer.lm.part import Moment
+from rescorer.proposals.candidates import Candidates, Proposal, softmax
+from rescorer.proposals.editing import differing_runs, edits_between
+from rescorer.proposals.proposer import Proposer
 from rescorer.proposals.rewriting import (
     HASH,
     RULE,
@@ -19,14 +22,15 @@ from rescorer.proposals.rewriting import (
     prefix_hashes,
     rewrites,
 )
-from rescorer.text.alignment import GAP, align
 from rescorer.text.normalisation import normalise
 
 Phrase = tuple[str, ...]
 
 SOURCES = 5  # how many of the decoder's best are mined, and corrected
 MOST_PROPOSALS = 24
+ORIGIN = "correction"
 
+_REASON = "the recognizer often makes this mistake"
 _BEGIN, _END = "<s>", "</s>"
 _LONGEST = 5  # words on either side of a rule
 _LEAST_COUNT = 2
@@ -88,9 +92,13 @@ class Corrections:
         found = [self._rewrites(draft) for draft in drafts]
         revisited = [draft for draft, _ in self._leaders(drafts, found, shares, known, _REVISITED)]
         found += map(self._rewrites, revisited)
-        spellers = [_speller(text) for text in texts[:SOURCES]]
         return [
-            Proposal(spellers[source](words[1:-1]), source, (rate, support, times))
+            Proposal(
+                source,
+                edits_between(marked[source][1:-1], words[1:-1], _REASON),
+                ORIGIN,
+                (rate, support, times),
+            )
             for (words, source, rate, times), support in self._leaders(
                 drafts + revisited, found, shares, known, MOST_PROPOSALS
             )
@@ -130,6 +138,20 @@ class Corrections:
         return RuleTable.of(heard, meant, np.argsort(np.lexsort([times, self._rates])))
 
 
+@dataclass(frozen=True, kw_only=True)
+class Corrector(Proposer):
+    """Corrections for a list. `sharpness` turns its first-pass scores into log odds."""
+
+    name: ClassVar[str] = "corrections"
+
+    corrections: Corrections
+    sharpness: float
+
+    def propose(self, candidates: Candidates, moment: Moment, lm: LanguageModel) -> list[Proposal]:
+        shares = softmax(self.sharpness * candidates.scores["first_pass"][:SOURCES]).tolist()
+        return self.corrections.propose([one.text for one in candidates.hypotheses], shares)
+
+
 def _marked(text: str) -> Phrase:
     return (_BEGIN, *normalise(text).split(), _END)
 
@@ -142,24 +164,8 @@ def _spans(words: Phrase) -> Iterator[Phrase]:
 
 def _confusions(heard: Phrase, said: Phrase) -> Iterator[tuple[Phrase, Phrase]]:
     """Each run of errors, bare and with the right word on either side or on both."""
-    pairs = align(keys_of(heard), keys_of(said)).tolist()
-    at = to = 0
-    for right, steps in groupby(pairs, lambda p: GAP not in p and heard[p[0]] == said[p[1]]):
-        used, given = (sum(index != GAP for index in side) for side in zip(*steps, strict=True))
-        for left, after in () if right else ((0, 0), (1, 0), (0, 1), (1, 1)):
-            wrong, meant = (
-                heard[at - left : at + used + after],
-                said[to - left : to + given + after],
-            )
+    for at, stop, to, end in differing_runs(heard, said):
+        for left, after in ((0, 0), (1, 0), (0, 1), (1, 1)):
+            wrong, meant = heard[at - left : stop + after], said[to - left : end + after]
             if wrong and max(len(wrong), len(meant)) <= _LONGEST:
                 yield wrong, meant
-        at, to = at + used, to + given
-
-
-def _speller(original: str) -> Callable[[Phrase], str]:
-    """Words that the original has keep its spelling, and the others take its case."""
-    if original == normalise(original):
-        return " ".join
-    spellings = {normalise(word): word for word in reversed(original.split())}
-    in_case = str.upper if original.isupper() else str
-    return lambda words: " ".join([spellings.get(word) or in_case(word) for word in words])

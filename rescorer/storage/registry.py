@@ -1,8 +1,8 @@
-"""Every context part and score column, by name. Each module is imported when first needed."""
+"""Every context part, score column and proposer, by name. Each is imported when first needed."""
 
-from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
+from rescorer import plugins
 from rescorer.errors import InputError
 
 # In the order in which they are fitted, and in which `explain` credits them.
@@ -16,15 +16,37 @@ PARTS = {
     "topic": "rescorer.lm.topic.part:Topic",
     "neural": "rescorer.lm.neural.part:Neural",
 }
-# `pretrained` comes last: it skips the candidates that the other columns have ruled out.
 COLUMNS = {
     "unigram": "rescorer.columns.unigram:Unigram",
     "reranker": "rescorer.columns.reranker.column:Reranker",
     "pretrained": "rescorer.columns.pretrained.column:Pretrained",
 }
+PROPOSERS: dict[str, str] = {}
 
 
-def registered(table: dict[str, str], name: str) -> Any:
-    if name not in table:
-        raise InputError(f"it has a part, {name!r}, that this release does not know")
-    return resolve_name(table[name])
+class Registry(NamedTuple):
+    group: str  # of the entry points through which other packages add their own
+    builtin: dict[str, str]
+
+    def names(self) -> list[str]:
+        return plugins.names(*self)
+
+    def find(self, name: str) -> Any:
+        if found := plugins.named(*self, name):
+            return found
+        raise InputError(
+            f"the model needs {name!r}, which is neither in this release nor among the installed "
+            f"entry points of {self.group!r}"
+        )
+
+
+# By the section of a stored model that holds them.
+REGISTRIES = {
+    "parts": Registry("rescorer.parts", PARTS),
+    "columns": Registry("rescorer.columns", COLUMNS),
+    "proposers": Registry("rescorer.proposers", PROPOSERS),
+}
+
+
+def part_classes() -> list[Any]:
+    return [REGISTRIES["parts"].find(name) for name in REGISTRIES["parts"].names()]

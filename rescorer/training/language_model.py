@@ -15,7 +15,7 @@ from rescorer.ngram.tables import Ngram
 from rescorer.ngram.vocabulary import SPECIAL_WORDS
 from rescorer.records import Record
 from rescorer.storage.loading import untrained
-from rescorer.storage.registry import PARTS, registered
+from rescorer.storage.registry import part_classes
 from rescorer.training.combine import combine
 
 log = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ class LmTrainer:
         if not (self._contexts or self._outside or self._settings.get("neural")):
             return LanguageModel(ngram)
         job = replace(self._job(ngram, records), keep_all=keep_all)
-        fitted = [registered(PARTS, name).fit(job) for name in progress(PARTS, "Fitting", "parts")]
+        fitted = [part.fit(job) for part in progress(part_classes(), "Fitting", "parts")]
         parts = [*self._outside, *filter(None, fitted)]
         kept = [part.name for part in parts if keep_all and part.name not in self._settings]
         return combine(ngram, parts, job.dev, kept) if parts else LanguageModel(ngram)

@@ -12,12 +12,13 @@ from dataclasses import replace
 import numpy as np
 
 from rescorer.columns.reranker.column import Reranker
-from rescorer.columns.reranker.features import HASH_BITS, MEASURES, Features
+from rescorer.columns.reranker.features import HASH_BITS, Features, Measure
 from rescorer.columns.weights import Tuning
 from rescorer.engine import Rescorer
 from rescorer.io.progress import progress
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.corpus import reference_of
+from rescorer.ngram.files.converted import general_english
 from rescorer.proposals.corrections import SOURCES, Corrections
 from rescorer.records import Record
 from rescorer.training.calibration import fit_confidence_scale
@@ -105,9 +106,10 @@ def _blank(model: Rescorer, lists: list[Judged], prompted: bool) -> tuple[Rerank
     column = Reranker(
         sharpness=fit_confidence_scale(flat, columns["first_pass"]),
         prior={name: tuning.confidence_scale * tuning.weights[name] for name in columns},
-        measure_weights=-1e6 * (np.array(MEASURES) == "corrected"),
+        measure_weights=-1e6 * (np.arange(len(Measure)) == Measure.CORRECTED),
         pattern_weights=np.zeros(1 << HASH_BITS, np.float32),
         prompted=prompted,
+        general=general_english().checksum,
     )
     return column, replace(tuning, weights=tuning.weights | {column.name: 1.0})
 

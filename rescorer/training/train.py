@@ -13,7 +13,7 @@ from rescorer.features.place import with_packed_regions
 from rescorer.io.files import FilePath
 from rescorer.records import Record
 from rescorer.storage.loading import open_model
-from rescorer.storage.registry import PARTS, registered
+from rescorer.storage.registry import part_classes
 from rescorer.training.language_model import LmTrainer
 from rescorer.training.references import Transcribed, referenced
 from rescorer.training.reranking import LEAST_LISTS, with_reranker
@@ -102,7 +102,7 @@ def _contexts(context: str | Collection[str]) -> frozenset[str]:
 
 
 def _check_names(settings: Mapping[str, Any]) -> None:
-    of_parts = (name for part in PARTS for name in registered(PARTS, part).settings)
+    of_parts = (name for part in part_classes() for name in part.settings)
     known = sorted({"reranker", "corrections", "pretrained", *of_parts}) if settings else []
     if unknown := set(settings) - set(known):
         raise InputError(f"unknown setting {min(unknown)!r}; there are {', '.join(known)}")

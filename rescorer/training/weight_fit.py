@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from rescorer.columns.column import Candidates
 from rescorer.columns.weights import (
     FIRST_PASS_COLUMNS,
     POSTERIOR,
@@ -21,6 +20,7 @@ from rescorer.engine import Rescorer
 from rescorer.errors import located
 from rescorer.features.keys import encode
 from rescorer.lm.corpus import reference_of
+from rescorer.proposals.candidates import Candidates
 from rescorer.records import Record
 from rescorer.text.alignment import distances
 from rescorer.training.calibration import fit_confidence_scale, fit_listed
@@ -46,7 +46,7 @@ class Judged(NamedTuple):
     errors: np.ndarray
     decoder_total: np.ndarray  # NaN where the decoder gave none
     words: int
-    decoded: int  # the rest were proposed by a column
+    decoded: int  # the rest were proposed
 
     @classmethod
     def of(cls, record: Record, candidates: Candidates) -> "Judged":
@@ -54,8 +54,8 @@ class Judged(NamedTuple):
             reference = encode([reference_of(record)]).keys
         errors = distances(reference, candidates.sentences)
         totals = np.array([hypothesis.score for hypothesis in candidates.hypotheses], float)
-        decoded = len(errors) - len(candidates.proposals)
-        return cls(candidates.kind, candidates.scores, errors, totals, len(reference), decoded)
+        scores, decoded = dict(candidates.scores), candidates.decoded
+        return cls(candidates.kind, scores, errors, totals, len(reference), decoded)
 
     def without(self, names: Collection[str]) -> "Judged":
         """As it would be without these columns and what they proposed."""
@@ -136,7 +136,7 @@ class WeightFit:
         """Weights that make the decoder's own choices: its total, regressed on its parts."""
         lists, columns = self._latest
         weights = dict.fromkeys(self._model.weights[self._kind], 0.0)
-        weights |= {"first_pass": 1.0, "phrases": 1.0}
+        weights |= {"first_pass": 1.0, "phrases": 1.0, "edits": 1.0}
         if self._kind in (TOTAL, POSTERIOR, RANKS):
             return weights
         if np.isnan(self._decoder_total).any():

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from rescorer import Rescorer, train
-from rescorer.proposals.corrections import Corrections
+from rescorer import Hypothesis, Rescorer, train
+from rescorer.columns.weights import Tuning
+from rescorer.proposals.corrections import Corrections, Rule
+from rescorer.proposals.editing import Editor
 from tests.support.toy import nbest
 
 THINGS = ["lamp", "fan", "radio", "oven", "heater", "kettle"]
@@ -76,4 +80,25 @@ def test_rules_cover_substitutions_insertions_and_deletions():
         ("uh no", "no"),
         ("very good", "very good bye"),
     ]:
-        assert meant in [proposal.text for proposal in rules.propose([heard], [1.0])]
+        editor = Editor(Hypothesis(heard))
+        assert meant in [editor.edited(one.edits)[0].text for one in rules.propose([heard], [1.0])]
+
+
+def test_a_correction_keeps_the_punctuation_and_reports_its_edit(correcting):
+    best = correcting.rescore(nbest(("Them the fan!", -1.0), ("Then the fan!", -1.5))).hypotheses[0]
+    assert best.text == "Dim the fan!"
+    assert [(edit.before, edit.after) for edit in best.edits] == [("Them", "Dim")]
+
+
+def test_every_mistake_of_a_long_transcript_is_corrected_on_its_own(correcting):
+    said = " ".join(f"Turn on the {thing}, dim the {thing}." for thing in THINGS * 10)
+    (column,) = correcting.columns
+    trusting = replace(
+        column,
+        corrections=Corrections([Rule("them", "dim", 100, 0.9)]),
+        measure_weights=0 * column.measure_weights,
+        pattern_weights=0 * column.pattern_weights,
+    )
+    model = correcting.with_column(trusting).with_tunings({"total": Tuning({"reranker": 1})})
+    best = model.rescore(nbest((said.replace("dim", "them"), -1.0))).hypotheses[0]
+    assert (best.text, len(best.edits)) == (said, 60)

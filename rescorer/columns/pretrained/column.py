@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from rescorer.columns.column import Candidates, Column
+from rescorer.columns.column import Column
 from rescorer.errors import InputError, import_extra, located
 from rescorer.features.keys import END_KEY
 from rescorer.lm.part import Moment
+from rescorer.proposals.candidates import Candidates
 from rescorer.text.normalisation import normalise
 from rescorer.tokens import UNKNOWN
 
@@ -31,6 +32,7 @@ class Pretrained(Column):
 
     name: ClassVar[str] = "pretrained"
     default_weight: ClassVar[float] = 0.2
+    slow: ClassVar[bool] = True
 
     source: str  # a name on the Hugging Face Hub, or an absolute path
 
@@ -51,6 +53,8 @@ class Pretrained(Column):
             return np.zeros(count)
         context = _said_before(moment)
         texts = [as_prose([*context, candidates.hypotheses[index].text]) for index in chosen]
+        if moment.record.partial:
+            texts = [text.removesuffix(".") for text in texts]
         logprobs = load_model(self.source).compare(texts)
         # A skipped candidate is level with the worst here, and so stays behind that one.
         column = np.full(count, logprobs.min())

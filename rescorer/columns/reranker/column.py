@@ -2,14 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from rescorer.columns.column import Candidates, Column, Proposal
-from rescorer.columns.reranker.features import Features, features_of, softmax
+from rescorer.columns.column import Column
+from rescorer.columns.reranker.features import Features, Measure, features_of
+from rescorer.errors import InputError
 from rescorer.lm.part import Moment
-from rescorer.proposals.corrections import SOURCES, Corrections
+from rescorer.ngram.files.converted import general_english
+from rescorer.proposals.candidates import Candidates
+from rescorer.proposals.corrections import Corrections, Corrector
+from rescorer.proposals.proposer import Proposer
 
 _RAREST_LOGPROB = -20.0  # about that of an unknown word in the general model
 
@@ -24,25 +29,31 @@ class Reranker(Column):
     pattern_weights: np.ndarray  # float32, by hash
     corrections: Corrections | None = None
     prompted: bool = False
+    general: str | None = None  # the checksum of the built-in model, whose scores it weighs
 
-    def propose(
-        self, candidates: Candidates, weights: Mapping[str, float] | None
-    ) -> list[Proposal]:
-        # With no weight, this column could not judge what it proposed.
-        if self.corrections is None or (weights is not None and not weights[self.name]):
-            return []
-        shares = softmax(self.sharpness * candidates.scores["first_pass"][:SOURCES]).tolist()
-        texts = [hypothesis.text for hypothesis in candidates.hypotheses]
-        return self.corrections.propose(texts, shares)
+    def __post_init__(self) -> None:
+        if self.general not in (None, general_english().checksum):
+            raise InputError(
+                "the reranker learned beside another built-in model than this pocketsphinx's; "
+                "install the release that it was trained with, or train it again"
+            )
+
+    @cached_property
+    def proposers(self) -> Sequence[Proposer]:
+        if self.corrections is None:
+            return ()
+        return (Corrector(corrections=self.corrections, sharpness=self.sharpness),)
 
     def features(self, candidates: Candidates, moment: Moment) -> Features:
-        return features_of(candidates, moment.prompt_keys, self.sharpness, self.prior)
+        return features_of(candidates, moment, self.sharpness, self.prior)
 
     def score(
         self, candidates: Candidates, moment: Moment, weights: Mapping[str, float] | None
     ) -> np.ndarray:
         # Being rare in general English can earn a reward, but not for a word that no one knows.
-        reward = min(self.measure_weights[:2].sum(), 0) * _RAREST_LOGPROB
+        weights = self.measure_weights
+        reward = min(weights[Measure.GENERAL_LM] + weights[Measure.GENERAL_UNIGRAM], 0)
+        reward *= _RAREST_LOGPROB
         return self.weigh(self.features(candidates, moment)) - reward * candidates.scores["oov"]
 
     def weigh(self, features: Features) -> np.ndarray:

@@ -1,36 +1,41 @@
 """What the reranker sees of each candidate: a few measures, and hashed word patterns."""
 
 from collections.abc import Mapping
-from functools import cache
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.columns.column import Candidates
 from rescorer.columns.unigram import unigram_logprobs
 from rescorer.features.keys import END_KEY, combine
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.hashing import get
-from rescorer.ngram.sentences import sentence_logprobs
-from rescorer.ngram.tables import Ngram
-from rescorer.storage.loading import open_model
+from rescorer.lm.part import Moment
+from rescorer.ngram.files.converted import general_english
+from rescorer.ngram.texts import text_logprobs
+from rescorer.proposals.candidates import Candidates, softmax
+from rescorer.proposals.corrections import ORIGIN
 from rescorer.text.agreement import word_beliefs
 from rescorer.text.alignment import distances
 
 HASH_BITS = 20
-MEASURES = (
-    "general_lm",
-    "general_unigram",
-    "distance_by_first_pass",
-    "distance_by_prior",
-    "log_rank",
-    "first_pass_share",
-    "empty",
-    "corrected",
-    "log_rate",
-    "log_support",
-    "log_rule_count",
-)
+
+
+class Measure(IntEnum):
+    """The columns of `Features.measures`. Stored weights are in this order."""
+
+    GENERAL_LM = 0
+    GENERAL_UNIGRAM = 1
+    DISTANCE_BY_FIRST_PASS = 2
+    DISTANCE_BY_PRIOR = 3
+    LOG_RANK = 4
+    FIRST_PASS_SHARE = 5
+    EMPTY = 6
+    CORRECTED = 7
+    LOG_RATE = 8  # this and the next two are a correction's evidence
+    LOG_SUPPORT = 9
+    LOG_RULE_COUNT = 10
+
 
 _RIVALS = 10  # the decoder's best, to which distances are taken
 _PROMPT_WORDS = 24
@@ -40,51 +45,42 @@ _WORD, _PAIR, _TRIPLE, _SENTENCE, _PROMPTED, _UNPROMPTED, _DOUBTED, _INSTEAD = r
 class Features(NamedTuple):
     """Candidate i has the patterns `patterns[bounds[i]:bounds[i + 1]]`, with those `amounts`."""
 
-    measures: np.ndarray  # [candidates, MEASURES]
+    measures: np.ndarray  # [candidates, Measure]
     patterns: np.ndarray  # int32
     amounts: np.ndarray  # float32
     bounds: np.ndarray
 
 
-def softmax(scores: np.ndarray) -> np.ndarray:
-    shares = np.exp(scores - scores.max())
-    return shares / shares.sum()
-
-
 def features_of(
-    candidates: Candidates,
-    prompt: np.ndarray,
-    sharpness: float,
-    prior: Mapping[str, float],
+    candidates: Candidates, moment: Moment, sharpness: float, prior: Mapping[str, float]
 ) -> Features:
     """`sharpness` turns first-pass scores into log odds, and `prior` the usual columns."""
     sentences, scores, proposals = candidates.sentences, candidates.scores, candidates.proposals
-    keys, bounds = sentences
-    decoded = len(candidates.ranks) - len(proposals)
+    decoded, ended = candidates.decoded, not moment.record.partial
     rivals = min(decoded, _RIVALS)
-    apart = np.array([distances(keys[bounds[i] : bounds[i + 1]], sentences) for i in range(rivals)])
+    apart = np.array([distances(candidates.keys_of(rival), sentences) for rival in range(rivals)])
     by_first_pass = softmax(sharpness * scores["first_pass"][:rivals])
     by_prior = softmax(sum(prior.get(name, 0) * scores[name][:rivals] for name in scores))  # type: ignore[arg-type]
-    general = _general_english()
+    general = general_english().ngram.tables
 
-    measures = np.zeros((len(MEASURES), len(candidates.ranks)))
-    measures[0] = sentence_logprobs(general.tables, *sentences)
-    measures[1] = unigram_logprobs(general.tables, sentences)
-    measures[2], measures[3] = by_first_pass @ apart, by_prior @ apart
-    measures[4] = np.log1p([*range(decoded), *(proposal.source for proposal in proposals)])
-    measures[5, :rivals] = by_first_pass
-    measures[6] = scores["words"] == 0
-    if proposals:
-        measures[7, decoded:] = 1
-        measures[8:, decoded:] = np.log(
-            np.array([proposal.evidence for proposal in proposals]).T + 1e-6
-        )
-    return Features(measures.T, *_patterns(keys, bounds, by_first_pass, prompt[-_PROMPT_WORDS:]))
-
-
-@cache
-def _general_english() -> Ngram:
-    return open_model(None).lm.ngram
+    measures = np.zeros((len(Measure), len(candidates.hypotheses)))
+    measures[Measure.GENERAL_LM] = text_logprobs(general, sentences, ended)
+    measures[Measure.GENERAL_UNIGRAM] = unigram_logprobs(general, sentences)
+    measures[Measure.DISTANCE_BY_FIRST_PASS] = by_first_pass @ apart
+    measures[Measure.DISTANCE_BY_PRIOR] = by_prior @ apart
+    measures[Measure.LOG_RANK] = np.log1p([*range(decoded), *(one.source for one in proposals)])
+    measures[Measure.FIRST_PASS_SHARE, :rivals] = by_first_pass
+    measures[Measure.EMPTY] = scores["words"] == 0
+    evidence = {
+        at: one.evidence
+        for at, one in enumerate(proposals, decoded)
+        if one.origin == ORIGIN and one.evidence
+    }
+    if corrected := list(evidence):
+        measures[Measure.CORRECTED, corrected] = 1
+        measures[Measure.LOG_RATE :, corrected] = np.log(np.array([*evidence.values()]).T + 1e-6)
+    prompt = moment.prompt_keys[-_PROMPT_WORDS:]
+    return Features(measures.T, *_patterns(*sentences, by_first_pass, prompt, ended))
 
 
 @inner
@@ -97,7 +93,7 @@ def _holds(keys: np.ndarray, key: int) -> bool:
 
 @kernel
 def _patterns(
-    keys: np.ndarray, bounds: np.ndarray, shares: np.ndarray, prompt: np.ndarray
+    keys: np.ndarray, bounds: np.ndarray, shares: np.ndarray, prompt: np.ndarray, ended: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     found, amounts = [0][:0], [0.0][:0]
 
@@ -112,7 +108,7 @@ def _patterns(
         words = keys[bounds[sentence] : bounds[sentence + 1]]
         dropped = [word for word in top[:_PROMPT_WORDS] if not _holds(words, word)]
         last, pair, whole = END_KEY, 0, 0
-        for position in range(len(words) + 1):
+        for position in range(len(words) + ended):
             word = words[position] if position < len(words) else END_KEY
             add(_TRIPLE, combine(pair, word), 0.5)
             last, pair, whole = word, combine(last, word), combine(whole, word)
@@ -133,6 +129,6 @@ def _patterns(
             if not 0 <= place < len(top):
                 for replaced in dropped:
                     add(_INSTEAD, combine(replaced, word), 0.5)
-        add(_SENTENCE, whole, 1.0)
+        add(_SENTENCE, whole, 1.0 * ended)
         starts[sentence + 1] = len(found)
     return np.array(found, np.int32), np.array(amounts, np.float32), starts

@@ -58,8 +58,8 @@ class Neural(Part):
 
     def predict(self, tokens: Tokens, moment: Moment) -> Prediction | None:
         if len(tokens.word) > _MOST_TOKENS:
-            moment.warnings.append(f"the neural model was not used: over {_MOST_TOKENS:,} tokens")
-            return None
+            warning = f"the neural model was not used: over {_MOST_TOKENS:,} tokens"
+            return Prediction((), (), warnings=[warning])
         inputs, network, symbols = self.inputs, self.network, self.inputs.symbols
         earlier, initial = self._recall(moment.carried.get(self.name))
         cues = inputs.cue_weights(moment.record, earlier)

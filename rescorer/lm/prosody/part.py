@@ -53,22 +53,21 @@ class Prosody(Part):
         return fit_prosody(job)
 
     def predict(self, tokens: Tokens, moment: Moment) -> Prediction | None:
-        record, hearing = moment.record, None
+        record, hearing, warnings = moment.record, None, list[str]()
         measures = timing(tokens, self.mean_durations)
         if record.audio or record.volume:
-            if self.name not in moment.cache:  # a lattice search asks more than once
-                moment.cache[self.name] = self._listen(tokens, moment)
-            if hearing := moment.cache[self.name]:
+            hearing, warnings = moment.once(self.name, lambda: self._listen(tokens, moment))
+            if hearing:
                 measures = np.hstack([measures, hearing.measures(tokens.times[:, 0])])
         rows, onset_rows = self._layout.rows(measures)
         if not has_class(rows, onset_rows):
-            return None
-        if hearing and record.explain:
-            moment.notes[self.name] = hearing.track()
+            return Prediction((), (), warnings=warnings) if warnings else None
         return Prediction(
             [GroupScaling(self.groups, self._factors, rows, onset_rows)],
             ("prosody",),
             (lambda _: hearing.carried) if hearing else None,
+            hearing.track() if hearing and record.explain else None,
+            warnings,
         )
 
     @cached_property
@@ -108,7 +107,7 @@ class Prosody(Part):
         exponents = {cue: round(k, 3) for cue, k in zip(self.cues, self.strengths, strict=True)}
         return {"exponents": exponents, "word groups": len(names), "words by context": contexts}
 
-    def _listen(self, tokens: Tokens, moment: Moment) -> Hearing | None:
+    def _listen(self, tokens: Tokens, moment: Moment) -> tuple[Hearing | None, list[str]]:
         """The utterance's sound if it can be used; if not, a warning that says why."""
         record, onsets = moment.record, tokens.times[:, 0]
         field, onsets = "audio" if record.audio else "volume", onsets[~np.isnan(onsets)]
@@ -128,8 +127,8 @@ class Prosody(Part):
         elif np.median(onsets) > hearing.levels.seconds + WINDOW:
             hearing, problem = None, "most words start after it ends; times count from its start"
         if problem and field in self.reads:
-            moment.warnings.append(f"`{field}` was not used: {problem}")
-        return hearing
+            return hearing, [f"`{field}` was not used: {problem}"]
+        return hearing, []
 
     @cached_property
     def _layout(self) -> Layout:

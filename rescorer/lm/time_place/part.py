@@ -15,6 +15,7 @@ from rescorer.lm.extremes import extreme_words
 from rescorer.lm.part import Mixture, Moment, Part, Prediction, WordScaling
 from rescorer.lm.time_place.situation import FIRST_REGION, Places, Situation
 from rescorer.lm.time_place.tree import LEAF, Tree, weighted_counts
+from rescorer.records import Record
 from rescorer.timestamps import has_time_of_day
 from rescorer.tokens import UNKNOWN, Tokens
 
@@ -54,19 +55,18 @@ class TimePlace(Part):
         record = moment.record
         if record.timestamp is None and record.room is None and record.regions is None:
             return None
-        if self.name not in moment.cache:  # a lattice search asks more than once
-            moment.cache[self.name] = self._situate(moment)
-        used, route = moment.cache[self.name]
+        used, route, note, warnings = moment.once(self.name, lambda: self._situate(record))
         if not used:
-            return None
+            return Prediction((), (), warnings=warnings) if warnings else None
         tree = self.tree
         probability, evidence, factors = _effects(
             route, tree.first, tree.leaf, tree.count, *self._tables, self.unknown, tokens.word
         )
-        if self.word_weights is None:
-            return Prediction([Mixture(self.name, probability)], used)
-        mixture = Mixture(self.name, probability, evidence)
-        return Prediction([mixture, WordScaling(self.scaled_words, factors)], used)
+        effects: list[Mixture | WordScaling] = [Mixture(self.name, probability)]
+        if self.word_weights is not None:
+            mixture = Mixture(self.name, probability, evidence)
+            effects = [mixture, WordScaling(self.scaled_words, factors)]
+        return Prediction(effects, used, None, note, warnings)
 
     @property
     def reads(self) -> Sequence[str]:
@@ -101,10 +101,10 @@ class TimePlace(Part):
             },
         }
 
-    def _situate(self, moment: Moment) -> tuple[list[str], np.ndarray | None]:
-        """The names of the contexts that can be used, and their route through the tree."""
-        record = moment.record
-        situation = self.places.situation(record, moment.warnings)
+    def _situate(self, record: Record) -> tuple[list[str], np.ndarray | None, Any, list[str]]:
+        """The contexts that can be used, their route through the tree, a note and warnings."""
+        warnings: list[str] = []
+        situation = self.places.situation(record, warnings)
         if situation.clock and not has_time_of_day(record.timestamp or ""):
             situation = situation._replace(clock=situation.clock[:HOUR] + _NO_CLOCK[HOUR:])
         known = {field for field in self.places.fields if situation.has(field)}
@@ -116,10 +116,9 @@ class TimePlace(Part):
         if "regions" in known or ("rooms" in known and not record.room):
             used.append("regions")
         if not used:
-            return used, None
-        if record.explain:
-            moment.notes[self.name] = self._note(situation)
-        return used, self.tree.route(self.places.values(situation), situation.rooms)
+            return used, None, None, warnings
+        route = self.tree.route(self.places.values(situation), situation.rooms)
+        return used, route, self._note(situation) if record.explain else None, warnings
 
     def _note(self, situation: Situation) -> dict[str, Any]:
         places, clock = self.places, situation.clock

@@ -59,9 +59,10 @@ class Topic(Part):
             name: model.forward(data, tokens.parent, starts.get(name))
             for name, model in self.models.items()
         }
+        note = None
         if moment.record.explain:
             ends = np.flatnonzero(tokens.word == END)
-            moment.notes[self.name] = self._mixture(runs, ends, moment.ngram.vocabulary.words)
+            note = self._mixture(runs, ends, moment.ngram.vocabulary.words)
         no_evidence = np.empty((len(share), 0))
         mixtures = [
             Mixture(f"{self.name}.{name}", run.probability * share, no_evidence)
@@ -72,7 +73,7 @@ class Topic(Part):
         def carry(end: int) -> bytes:
             return b"".join(run.sticky_after(end).astype("<f4").tobytes() for run in sticky)
 
-        return Prediction(mixtures, (self.name,), carry if sticky else None)
+        return Prediction(mixtures, (self.name,), carry if sticky else None, note)
 
     @property
     def span(self) -> int:

@@ -109,7 +109,7 @@ def _rescore_each(
             outcomes.append(Failure(record.id, readable(str(error))))
         else:
             state = None if record.conversation is None else result.state
-            result.follow_with(None)  # frees the scores, which a large batch has no room for
+            result.followed_by(None)  # frees the scores, which a large batch has no room for
             outcomes.append(result)
     return outcomes, state
 

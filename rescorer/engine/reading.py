@@ -1,0 +1,49 @@
+"""The first stage: what the decoder offers, as candidates."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from rescorer.columns.phrases import Phrases
+from rescorer.columns.weights import Weights, overridden
+from rescorer.engine.first_pass import distinct_candidates
+from rescorer.errors import InputError
+from rescorer.lm.part import Moment
+from rescorer.proposals.candidates import Candidates
+
+if TYPE_CHECKING:
+    from rescorer.engine import Rescorer
+    from rescorer.search.searched import Searched
+
+LATTICE_TOP = 10
+
+
+class Reading(NamedTuple):
+    moment: Moment
+    candidates: Candidates
+    weights: Weights  # the model's for this kind of first pass, with the record's own
+    phrases: Phrases | None
+    searched: "Searched | None"  # the lattice that the candidates came from
+
+    def with_candidates(self, candidates: Candidates) -> "Reading":
+        return Reading(self.moment, candidates, *self[2:])
+
+
+def read(model: "Rescorer", moment: Moment, tuning: bool) -> Reading:
+    """The record's list, or else the best texts of its lattice."""
+    record, searched = moment.record, None
+    phrases = Phrases.of(record.phrases) if record.phrases else None
+    if record.hypotheses:
+        candidates = distinct_candidates(record.hypotheses, record.scale or 1.0)
+        if (kind := model.weighed_as(candidates.kind)) != candidates.kind:
+            candidates = candidates._replace(kind=kind)
+        if record.lattice:
+            ignored = "`lattice` was ignored, since there are `hypotheses`"
+            candidates = candidates._replace(warnings=[ignored, *candidates.warnings])
+    elif record.lattice:
+        from rescorer.engine.lattices import best_texts
+
+        least = max(record.top or 0, LATTICE_TOP)
+        candidates, searched = best_texts(model, record.lattice, moment, phrases, least, tuning)
+    else:
+        raise InputError("nothing to rescore: a record needs `hypotheses` (not empty) or `lattice`")
+    weights = overridden(model.weights[candidates.kind], record.weights)
+    return Reading(moment, candidates, weights, phrases, searched)
