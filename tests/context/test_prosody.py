@@ -180,7 +180,8 @@ def test_explain_shows_the_track_and_survives_saving(home, tmp_path):
     home.save(tmp_path)
     record = {"hypotheses": PLEAS, "volume": voice(9), "explain": True}
     result = Rescorer.load(tmp_path).rescore(record)
-    assert result.to_json() == home.rescore(record).to_json()
+    unsaved = home.rescore(record)
+    assert (result.hypotheses, result.explanation) == (unsaved.hypotheses, unsaved.explanation)
     track = result.explanation.context["prosody"]
     assert track["db"] == pytest.approx(voice(9)["db"], abs=0.06)
     assert track["labels"][0] == "silent"

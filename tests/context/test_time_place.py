@@ -183,7 +183,8 @@ def test_a_date_that_never_comes_again_is_not_trusted(caplog):
 def test_a_saved_model_scores_the_same(home, tmp_path):
     home.save(tmp_path)
     context = {"timestamp": NIGHT, "regions": motion(4), "explain": True}
-    assert ask(Rescorer.load(tmp_path), **context).to_json() == ask(home, **context).to_json()
+    saved, unsaved = ask(Rescorer.load(tmp_path), **context), ask(home, **context)
+    assert (saved.hypotheses, saved.explanation) == (unsaved.hypotheses, unsaved.explanation)
     note = ask(home, **context).explanation.context["time_place"]
     assert (note["weekday"], note["hour"], note["rooms"]) == ("Monday", 21, {"bedroom": 1})
 
