@@ -14,7 +14,6 @@ from rescorer.evaluation.outcomes import DEPTHS, LM_FACTORS, Outcome
 from rescorer.evaluation.significance import Gain, paired_gain
 from rescorer.evaluation.wer import group_places, list_some
 from rescorer.results import warning_kind
-from rescorer.text.normalisation import segmentation_warnings
 
 Points = list[tuple[float, float]]
 
@@ -213,7 +212,6 @@ def _warnings(outcomes: Sequence[Outcome], words: np.ndarray) -> list[str]:
     first = {warning_kind(warning): warning for warning in reversed(given)}
     seen = Counter(first[warning_kind(warning)] for warning in given)
     return [
-        *segmentation_warnings(one.texts["reference"] for one in outcomes),
         *(f"{what}: {list_some(names, 3)}" for what, names in named.items() if names),
         *(
             f"{warning} ({times:,} of {len(outcomes):,} records)"

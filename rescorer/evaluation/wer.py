@@ -15,7 +15,8 @@ from rescorer.evaluation import sclite
 from rescorer.evaluation.counts import Counts, tally, words_of
 from rescorer.features.keys import Sentences, split_keys
 from rescorer.text import alignment
-from rescorer.text.normalisation import normalise, normalise_lines, segmentation_warnings
+from rescorer.text.normalisation import normalise, normalise_lines
+from rescorer.text.scripts import join_words
 
 Rule = Literal["edit-distance", "sclite"]
 Normalisation = Literal["standard", "sclite", "none"]
@@ -96,7 +97,7 @@ def word_errors(
         *structs.astuple(Counts.of(words.tallies)),
         rule=rule,
         normalisation=normalisation,
-        warnings=[] if cer else segmentation_warnings(references),
+        warnings=[],
     )
     if empty := np.flatnonzero(words_of(words.tallies) == 0).tolist():
         found.warnings.append(
@@ -215,8 +216,9 @@ def _lines(texts: Sequence[str], normalisation: Normalisation) -> bytes:
 
 
 def _letter_keys(lines: bytes, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Code points and bounds. One space between two words counts as a letter."""
-    texts = [" ".join(line.split()) for line in lines.decode().split("\n")][:count]
+    """Code points and bounds. One space between two words counts as a letter, in scripts that
+    write one."""
+    texts = [join_words(line.split()) for line in lines.decode().split("\n")][:count]
     points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
     return points.astype(np.int64), np.cumsum([0, *map(len, texts)])
 

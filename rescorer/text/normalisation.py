@@ -1,58 +1,30 @@
-"""The one spelling under which words are scored and compared."""
+"""The one spelling under which words are merged, matched and compared. See docs/text.md."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import islice
 
+from rescorer.text.marks import settle_marks
 from rescorer.text.plain import is_plain
+from rescorer.text.remembered import remembered
+from rescorer.text.words import UNKNOWN_WORD as UNKNOWN_WORD
+from rescorer.text.words import words_in
 
-UNKNOWN_WORD = "<unk>"
-
-_UNKNOWN_MARK = re.compile(r"[<\[]unk[>\]]")
-_BRACKETED = re.compile(r"\[[^\[\]\n]*\]|<(?!unk>)[^<>\n]*>")
-_NOISE_WORD = re.compile(r"\+\+\w+\+\+|!(sil|null|sent_start|sent_end|enter|exit)|%hesitation|#0")
-_VARIANT_SUFFIX = re.compile(r"\(\d+\)$")
-_WORD = re.compile(r"'?[^\s'._:&-]+(?:['._:&-]+[^\s'._:&-]+)*'?")
-_LOOK_ALIKES = str.maketrans("’‘‚ʼ`‐‑", "'''''--", "\u00ad\u200b\ufeff")
-_TURKIC_WORD = re.compile(r"(?<!\S)(?=\S*[İıĞğ])\S+")
-_TURKIC_LOWER_CASE = str.maketrans("İI", "iı")
-_IRREGULAR = re.compile(f"[İıĞğ\u0307{''.join(map(chr, _LOOK_ALIKES))}]")
-_PAUSES = bytes.maketrans(b',?;"', b"    ")
-# Chinese, Japanese or Thai, for longer than any word.
-_UNSEGMENTED = re.compile("[\u3040-\u30ff\u4e00-\u9fff]{7}|[\u0e00-\u0e7f]{25}")
+_PAUSES = bytes.maketrans(b'?;"', b"   ")
 
 
 def normalise(text: str) -> str:
-    """Lower case and Unicode NFKC, without punctuation or noise marks, singly spaced.
+    """Lower case and Unicode NFKC, singly spaced, with only what is spoken or changes the meaning.
 
-    Apostrophes stay, and so does punctuation inside a word: `'cause`, `mm-hmm`, `7:30`.
+    So `'cause`, `mm-hmm`, `7:30`, `-5`, `$50` and `c++` stay whole, and `40,000` is `40000`. Each
+    character of Chinese, Japanese or Thai is a word.
     """
-    if not text.isascii():
-        text = _in_standard_letters(text)
-    text = text.lower()
-    if text.replace(" ", "").isalnum():
-        return " ".join(text.split())
-    if "<" in text or "[" in text:
-        text = _BRACKETED.sub(" ", _UNKNOWN_MARK.sub(f" {UNKNOWN_WORD} ", text))
-    return " ".join(filter(None, map(_normalise_word, text.split())))
+    if text.isascii() and text.replace(" ", "").isalnum():
+        return " ".join(text.lower().split())
+    return " ".join(filter(None, map(_normal_stretch, settle_marks(text).split())))
 
 
-def _in_standard_letters(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text.replace("´", "'"))
-    if not _IRREGULAR.search(text):
-        return text
-    text = _TURKIC_WORD.sub(lambda word: word[0].translate(_TURKIC_LOWER_CASE), text)
-    return text.translate(_LOOK_ALIKES).replace("i\u0307", "i")  # as other programs lower İ
-
-
-def segmentation_warnings(texts: Iterable[str]) -> list[str]:
-    """One, if the first texts are in a script without spaces and have not been cut into words."""
-    sample = list(islice(texts, 100))
-    if 4 * sum(bool(_UNSEGMENTED.search(text)) for text in sample) <= len(sample):
-        return []
-    return ["the text is not cut into words, so a whole phrase counts as one; put in spaces"]
+@remembered
+def _normal_stretch(stretch: str) -> str:
+    return " ".join(words_in(stretch))
 
 
 def normalise_lines(texts: Sequence[str]) -> bytes:
@@ -71,23 +43,7 @@ def join_lines(texts: Iterable[str]) -> bytes:
 def unpunctuated(lines: bytes) -> bytes:
     """With spaces for the commonest marks. If that leaves the lines plain, it is all they need."""
     spaced = lines.translate(_PAUSES) + b" "
-    for mark in (b".", b"!"):
-        spaced = spaced.replace(mark + b" ", b"  ").replace(mark + b"\n", b" \n")
+    for mark in (b",", b".", b"!"):
+        if mark in spaced:
+            spaced = spaced.replace(mark + b" ", b"  ").replace(mark + b"\n", b" \n")
     return spaced
-
-
-@lru_cache(maxsize=1 << 17)
-def _normalise_word(word: str) -> str:
-    if word.isalnum() or word == UNKNOWN_WORD:
-        return word
-    if _NOISE_WORD.fullmatch(word):
-        return ""
-    spaced = "".join(
-        letter
-        if letter in "'._:&-\u200c\u200d" or unicodedata.category(letter)[0] in "LMN"
-        else " "
-        for letter in _VARIANT_SUFFIX.sub("", word).replace("...", " ")
-    )
-    return " ".join(
-        piece[1:-1] if piece[0] == piece[-1] == "'" else piece for piece in _WORD.findall(spaced)
-    )

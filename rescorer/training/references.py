@@ -10,7 +10,6 @@ from rescorer.formats import read_corpus
 from rescorer.io.files import FilePath
 from rescorer.lm.corpus import reference_of
 from rescorer.records import Record, RecordLike, parse_record
-from rescorer.text.normalisation import segmentation_warnings
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +30,6 @@ def referenced(
             with located(record.read_from):
                 reference_of(record)
     _check_blanks(records, what)
-    for warning in segmentation_warnings(reference_of(record) for record in records):
-        log.warning("warning: %s", warning)
     return records
 
 

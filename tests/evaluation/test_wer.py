@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from rescorer.errors import InputError, LimitError
 from rescorer.evaluation.wer import Confusion, word_errors
 
-sentences = st.lists(st.sampled_from(["a", "b", "cd", "été", "灯"]), max_size=12).map(" ".join)
+sentences = st.lists(st.sampled_from(["a", "b", "cd", "été", "ü"]), max_size=12).map(" ".join)
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)

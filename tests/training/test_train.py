@@ -108,8 +108,6 @@ def test_many_blank_references_must_be_marked_as_silence():
     assert silent.score([""]) > -1.5
 
 
-def test_text_that_is_not_cut_into_words_draws_a_warning(caplog):
-    train(["请 打开 厨房 的 灯"] * 3)
-    assert "not cut into words" not in caplog.text
-    train(["请打开厨房的灯"] * 3)
-    assert "not cut into words" in caplog.text
+def test_chinese_trains_the_same_with_or_without_spaces():
+    spaced, unspaced = (train([text] * 3) for text in ("请 打开 厨房 的 灯", "请打开厨房的灯"))
+    assert spaced.score(["打开灯"]) == unspaced.score(["打开 灯"]) > unspaced.score(["灯开打"])

@@ -1,0 +1,26 @@
+"""Chinese, Japanese and Thai, which are written without spaces. Each character counts as a word."""
+
+import re
+from collections.abc import Iterable
+
+HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+KANA = "\u3041-\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
+THAI = "\u0e01-\u0e3a\u0e40-\u0e4e"
+UNSPACED = HAN + KANA + THAI + "\u3105-\u312f"  # the last are Bopomofo
+
+# A character with the marks written on it. NFKC spells the Thai vowel "am" as a mark and a letter.
+_AM = "\u0e4d\u0e32"
+CHARACTER = f"{_AM}|[{UNSPACED}](?:(?!{_AM})[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\u3099\u309a])*+"
+
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_ADDED_SPACE = re.compile(f" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}] ))")
+
+
+def has_unspaced(text: str) -> bool:
+    return not text.isascii() and _UNSPACED.search(text) is not None
+
+
+def join_words(words: Iterable[str]) -> str:
+    """With a space between two words, unless either is of a script that has none."""
+    text = " ".join(words)
+    return text if text.isascii() else _ADDED_SPACE.sub("", text)
