@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from rescorer.engine import Rescorer
 from rescorer_service.api import routes, wer
 from rescorer_service.api.openapi import Specification
 from rescorer_service.api.rescore import RescoreRoute
@@ -32,10 +33,12 @@ from rescorer_service.work.rescoring import Rescoring
 _SWITCH_SECONDS = 0.0002
 
 
-def create_app(settings: Settings, models: LiveModel, database: Path | None = None) -> Middleware:
-    """The ASGI app. `database` is the file through which workers share conversations."""
+def create_app(settings: Settings, models: LiveModel, shared: Path | None = None) -> Middleware:
+    """The ASGI app. `shared` is the folder through which workers share conversations."""
     wer.warm_up()
-    conversations = Conversations(open_store(settings, database))
+    conversations = Conversations(
+        open_store(settings, shared / "conversations.db" if shared else None)
+    )
     queues = Queues(settings.max_queue)
     rescoring = Rescoring(settings, models, conversations, queues)
 
@@ -71,6 +74,12 @@ def create_app(settings: Settings, models: LiveModel, database: Path | None = No
         return (rescore if scope.get("path") == rescore.path else app)(scope, receive, send)
 
     return Middleware(route, settings)
+
+
+def warm_up() -> None:
+    """Fill the caches with what serving the built-in model needs. The image's build calls it."""
+    Rescorer.load().warm_up()
+    wer.warm_up()
 
 
 async def _answer_error(request: Request, error: Exception) -> Response:

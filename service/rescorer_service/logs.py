@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sys
+import threading
 import time
 import traceback
 
@@ -20,6 +21,12 @@ def configure() -> None:
     logging.getLogger("rescorer_service").setLevel(logging.INFO)
     logging.getLogger("python_multipart").disabled = True  # it quotes the bytes that it refuses
     logging.getLogger("python_multipart.multipart").disabled = True
+    threading.excepthook = _log_end_of_thread
+
+
+def _log_end_of_thread(ended: threading.ExceptHookArgs) -> None:
+    if ended.exc_type is not EOFError:  # how Uvicorn's thread in a worker ends with the parent
+        logging.getLogger(__name__).error("a thread failed", exc_info=ended.exc_value)
 
 
 class _JsonFormatter(logging.Formatter):

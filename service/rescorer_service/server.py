@@ -7,52 +7,67 @@ import signal
 import socket
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 import uvicorn
 
 from rescorer.errors import InputError
-from rescorer_service import logs
+from rescorer_service import logs, workers
 from rescorer_service.http.connection import Connection
 from rescorer_service.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_HANDOVER = "RESCORER_WORKER_SETUP"
 _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's, so that it never reuses a closing connection
 _SHUTDOWN_SECONDS = 60
+_HUNG_SECONDS = 120  # Uvicorn kills a worker that is silent for longer; a busy one may be for 5 s
 
 
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the requests in flight."""
     settings = replace(settings, port=check_address(settings))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that the folder below is removed
-    with tempfile.TemporaryDirectory(prefix="rescorer-") as private:
-        if settings.workers > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = private  # read when the library is imported
-        _serve(settings, Path(private))
+    with _private_folder() as private:
+        if settings.workers == 1:
+            _listen(settings, _prepare(settings, private))
+            return
+        if private is None:
+            raise InputError("--workers needs a folder that it can write to: set TMPDIR")
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(private)  # read when the library is imported
+        _prepare(settings, private)  # so that a bad setting fails here, in one line
+        _listen(settings, workers.hand_over(settings, private))
 
 
-def _serve(settings: Settings, private: Path) -> None:
+@contextmanager
+def _private_folder() -> Iterator[Path | None]:
+    """A read-only container may be able to write only to its shared memory, or nowhere."""
+    with ExitStack() as stack:
+        folder = None
+        for parent in (None, "/dev/shm"):
+            with suppress(OSError):
+                folder = folder or stack.enter_context(
+                    tempfile.TemporaryDirectory("", "rescorer-", parent, ignore_cleanup_errors=True)
+                )
+        yield Path(folder) if folder else None
+
+
+def _prepare(settings: Settings, private: Path | None) -> Callable[..., object]:
     from rescorer_service.app import create_app
     from rescorer_service.stores.redis_link import check_url
-    from rescorer_service.work.models import LiveModel
+    from rescorer_service.work.models import NamedModel
 
     logs.configure()
     if settings.redis_url:
         check_url(settings.redis_url, "--redis-url")
-    models = LiveModel(settings.model, settings.first_pass_lm, copies=private)
+    models = NamedModel(settings, private)
     models.watch()
-    # Built even where only workers serve, so that a bad setting fails here, in one line.
-    database = private / "conversations.db" if settings.workers > 1 else None
-    app: Callable[..., object] | str = create_app(settings, models, database)
-    if settings.workers > 1:
-        for_workers = replace(settings, model=models.published)
-        os.environ[_HANDOVER] = msgspec.json.encode((for_workers, str(database))).decode()
-        app = f"{__name__}:worker_app"
+    return create_app(settings, models, private if settings.workers > 1 else None)
+
+
+def _listen(settings: Settings, app: Callable[..., object] | str) -> None:
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     log.info("serving on http://%s:%d", host, settings.port)
     uvicorn.run(
@@ -70,19 +85,8 @@ def _serve(settings: Settings, private: Path) -> None:
         server_header=False,
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        timeout_worker_healthcheck=_HUNG_SECONDS,
     )
-
-
-def worker_app() -> Callable[..., object]:
-    """The app of one worker. It follows the model that the parent has checked and published."""
-    from rescorer_service.app import create_app
-    from rescorer_service.work.models import LiveModel
-
-    logs.configure()
-    settings, database = msgspec.json.decode(os.environ[_HANDOVER], type=tuple[Settings, str])
-    models = LiveModel(settings.model, settings.first_pass_lm)
-    models.watch()
-    return create_app(settings, models, Path(database))
 
 
 def check_address(settings: Settings) -> int:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -18,7 +19,10 @@ ROOT = Path(__file__).parents[2]
 
 
 def instructions(prefix):
-    text = (ROOT / "Dockerfile").read_text().replace("/opt/rescorer", str(prefix))
+    text = (ROOT / "Dockerfile").read_text()
+    for folder in ("/tmp", "/data"):
+        text = text.replace(folder, f"/opt/rescorer{folder}")
+    text = text.replace("/opt/rescorer", str(prefix))
     return re.findall(r"^([A-Z]+) (.*)$", text.replace("\\\n", " "), re.MULTILINE)
 
 
@@ -33,6 +37,8 @@ def test_the_image_serves_without_compiling_or_converting(tmp_path):
         last[word] = rest
         if word == "ENV":
             env |= dict(pair.replace("$PATH", env["PATH"]).split("=") for pair in rest.split())
+        elif word == "ARG":
+            env.setdefault(*shlex.split(rest)[0].split("="))
         elif word == "COPY" and "--from" not in rest:
             for name in rest.split()[:-1]:
                 assert f"!{name}" in (ROOT / ".dockerignore").read_text().split()
@@ -48,6 +54,7 @@ def test_the_image_serves_without_compiling_or_converting(tmp_path):
     subprocess.run(["python", "-c", "import kenlm, redis"], check=True, cwd=tmp_path, env=env)
 
     prepared = set((prefix / "cache").rglob("*"))
+    assert all(file.stat().st_mode & 0o024 == 0o024 for file in prepared)  # for any user
     port = free_port()
     env |= {"RESCORER_HOST": "127.0.0.1", "RESCORER_PORT": str(port)}
     command = json.loads(last["ENTRYPOINT"]) + json.loads(last["CMD"])

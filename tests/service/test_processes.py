@@ -1,19 +1,27 @@
 """Workers, replacing the model, starting and stopping."""
 
+import argparse
+import errno
 import json
 import os
 import shutil
 import socket
 import subprocess
 import sys
+import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from rescorer import InputError, Rescorer
+from rescorer.cli import serve
 from rescorer_service import server
 from rescorer_service.settings import Settings
+from rescorer_service.work.models import NamedModel, PublishedModel
 from tests.service.toy import LIGHTS, metric, new_name, sconce_or_scones, tell, write_arpa
 from tests.support.serving import is_listening, serving, wait_for_workers, wait_until, worker_of
 
@@ -110,6 +118,71 @@ def test_sigterm_finishes_the_request_in_flight_and_cleans_up(toy_arpa):
         assert b'"text":"turn on lights"' in connection.makefile("rb").read()
         assert service.process.wait(20) == 0
         assert not list(service.log_file.parent.glob("rescorer-*"))
+
+
+def test_a_paused_worker_is_spared_and_none_outlives_a_killed_parent(toy_arpa):
+    with serving("--model", toy_arpa, "--workers", 2) as service:
+        wait_for_workers(service, 2)
+        children = psutil.Process(service.process.pid).children()
+        paused = next(child for child in children if child.net_connections())
+        try:
+            paused.suspend()
+            time.sleep(6.5)  # Uvicorn's own patience is 5 s
+            assert is_alive(paused)
+            paused.resume()
+            service.process.kill()
+            wait_until(lambda: not is_listening(service.port))
+            wait_until(lambda: not any(map(is_alive, children)))
+        finally:
+            for child in filter(is_alive, children):
+                child.kill()
+        assert not list(service.log_file.parent.glob("rescorer-*"))
+        assert "Traceback" not in service.log_file.read_text()
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@pytest.mark.parametrize("free", [0, 1 << 40])
+def test_workers_find_the_model_without_links_or_room_for_a_copy(free, tmp_path, monkeypatch):
+    model = save_model(tmp_path / "model", off=-1.5)
+    (private := tmp_path / "private").mkdir()
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=free))
+    settings = Settings(model=str(model))
+    parent, worker = NamedModel(settings, private), PublishedModel(settings, private)
+    assert worker.current.fingerprint == parent.current.fingerprint
+    assert len(list(private.glob("copy-*"))) == bool(free)
+    assert not any(file.is_symlink() for file in private.rglob("*"))
+
+
+def test_one_worker_needs_no_writable_folder(model, monkeypatch):
+    def read_only(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    listening = []
+    monkeypatch.setattr(tempfile, "mkdtemp", read_only)
+    monkeypatch.setattr(server.signal, "signal", lambda *_: None)
+    monkeypatch.setattr(server.logs, "configure", lambda: None)
+    monkeypatch.setattr(NamedModel, "watch", lambda _: None)
+    monkeypatch.setattr(server.uvicorn, "run", lambda app, **_: listening.append(app))
+    server.serve(Settings(model=str(model), port=0))
+    assert listening
+    with pytest.raises(InputError, match="TMPDIR"):
+        server.serve(Settings(model=str(model), port=0, workers=2))
+
+
+def test_the_variable_that_kubernetes_sets_for_a_service_is_not_the_port(monkeypatch):
+    ports = []
+    monkeypatch.setattr(server, "serve", lambda settings: ports.append(settings.port))
+    parser = argparse.ArgumentParser()
+    serve.configure(parser)
+    for value in ("tcp://127.0.0.1:80", "81"):
+        monkeypatch.setenv("RESCORER_PORT", value)
+        serve.run(parser.parse_args([]))
+    assert ports == [8000, 81]
 
 
 def test_it_listens_on_loopback_by_default(service):

@@ -71,9 +71,13 @@ def test_no_request_fails_when_a_replica_is_killed(site):
 def test_the_compose_file_is_valid_and_publishes_only_on_loopback():
     file = NGINX_CONF.with_name("compose.yaml")
     command = ["docker-compose", "-f", file, "config", "--format", "json"]
-    config = json.loads(subprocess.check_output(command, env=os.environ | {"MODEL": "calls"}))
+    variables = os.environ | {"MODEL": "calls", "MODELS": "models"}
+    config = json.loads(subprocess.check_output(command, env=variables))
     services = config["services"]
     ports = [port for service in services.values() for port in service.get("ports", [])]
     assert [(port["host_ip"], port["target"]) for port in ports] == [("127.0.0.1", 8080)]
     assert services["replica"]["deploy"]["replicas"] == 2
     assert services["replica"]["environment"]["RESCORER_MODEL"] == "/models/calls"
+    (models,) = services["replica"]["volumes"]
+    assert (models["type"], models["source"]) == ("bind", str(file.with_name("models")))
+    assert services["nginx"]["stop_grace_period"] == services["replica"]["stop_grace_period"]

@@ -158,6 +158,31 @@ def test_any_id_can_be_told_and_deleted(client, ending):
     assert not remembers(client, name) and remembers(client, stem)
 
 
+@pytest.mark.parametrize("route", ["/v1/rescore", "/v1/rescore/batch"])
+def test_a_partial_record_reads_its_conversation_and_never_writes_it(client, route):
+    def text(record):
+        answer = client.post(route, json=[record] if "batch" in route else record).json()
+        return (answer[0] if "batch" in route else answer)["text"]
+
+    name = new_name()
+    text({"conversation": name, "hypotheses": [{"text": "the sconce"}], "partial": True})
+    assert text(sconce_or_scones(name) | {"partial": True}) == "turn on scones"
+    tell(client, name)
+    assert text(sconce_or_scones(name) | {"partial": True}) == "turn on sconce"
+
+
+def test_an_empty_id_is_no_conversation_and_a_number_is_its_digits(client):
+    said = {"conversation": "", "hypotheses": [{"text": "the sconce"}]}
+    assert not tell(client, "").json()["kept"]
+    client.post("/v1/rescore", json=said)
+    assert not remembers(client, "")
+    batch = [said, sconce_or_scones(""), said | {"conversation": 7}, sconce_or_scones("7")]
+    outcomes = client.post("/v1/rescore/batch", json=batch).json()
+    assert [one["text"] for one in outcomes[1::2]] == ["turn on scones", "turn on sconce"]
+    client.delete("/v1/conversations/7")
+    assert not remembers(client, 7)
+
+
 def test_a_turn_replaces_the_one_with_its_id(client):
     name = new_name()
     tell(client, name)

@@ -96,7 +96,7 @@ def status_routes(
     @router.get("/v1/model", openapi_extra=spec.operation(dict[str, Any]))
     async def model() -> Response:
         """Describe the model being served: its size, contexts and weights."""
-        return _encoded(models.current.model.describe())
+        return _encoded(models.current.describe())
 
     @router.get("/healthz", openapi_extra=spec.operation(Health, guarded=False))
     async def health() -> Response:

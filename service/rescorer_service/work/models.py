@@ -2,134 +2,151 @@
 
 import json
 import logging
-import random
 import shutil
 import tempfile
 import threading
 import time
-from itertools import islice
+from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import NamedTuple
 
 from rescorer.engine import Rescorer
 from rescorer.errors import InputError
-from rescorer.records import parse_record
 from rescorer.storage.folder import FILE_PATTERNS, MANIFEST
-from rescorer.storage.loading import BUILTIN
 from rescorer_service import metrics
+from rescorer_service.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
-_TRIAL_SECONDS = 0.02
-_QUICK_SECONDS = 0.005  # the longest that rescoring should hold up the event loop
+_PUBLISHED = "models.jsonl"  # a line for each model that has gone live: where workers find it
 
 
-class Served(NamedTuple):
-    model: Rescorer
-    quick_bytes: float  # the largest list that is quick; with a pretrained LM, none is
+class LiveModel(ABC):
+    """`current` is always a model that has loaded and warmed up."""
 
-
-class LiveModel:
-    """`current` is always a model that has loaded and warmed up.
-
-    With `copies`, the model is served from a copy made there. Its arrays are mapped, and
-    would otherwise change under running requests when someone copies new files over them.
-    `published` then names the last good model, for workers to follow.
-    """
-
-    def __init__(self, path: str | None, first_pass_lm: str | None, copies: Path | None = None):
-        self._path = path = None if path == BUILTIN and not Path(path).exists() else path
-        self._first_pass_lm = first_pass_lm
-        self._copies = copies
-        self.published = str(copies / "model") if path and copies else None
-        self._loaded_stamp = _stamp(path)
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._loaded_stamp = self._stamp()
         self.current = self._load()
 
     def watch(self) -> None:
-        if self._path:
+        if self._settings.model:
             threading.Thread(target=self._follow_changes, daemon=True).start()
+
+    @abstractmethod
+    def _stamp(self) -> object:
+        """Something that changes when the model does."""
+
+    @abstractmethod
+    def _load(self) -> Rescorer: ...
 
     def _follow_changes(self) -> None:
         stamp = self._loaded_stamp
         while True:
             time.sleep(_POLL_SECONDS)
-            earlier, stamp = stamp, _stamp(self._path)
+            earlier, stamp = stamp, self._stamp()
             if stamp == earlier != self._loaded_stamp:  # changed, and no longer being written
                 self._loaded_stamp = stamp
                 self._reload()
 
-    def _reload(self) -> None:
+    def _reload(self) -> bool:
         try:
             self.current = self._load()
         except Exception as error:  # whatever is wrong with the new model, the old one serves
             log.error("the new model was refused, and the old one still serves: %s", error)
-            outcome = "refused"
-        else:
-            log.info("now serving model %s", self.current.model.fingerprint)
-            outcome = "loaded"
-        if self._copies:  # counted once, not once by each worker
-            metrics.RELOADS.labels(outcome).inc()
+            return False
+        log.info("now serving model %s", self.current.fingerprint)
+        return True
 
-    def _load(self) -> Served:
-        if self._path is None:
-            return self._open(None)
-        source = Path(self._path).resolve()
-        if not (files := _files_of(source)):
-            return self._open(Path(self._path))  # which says what is wrong
-        if self._copies is None:
-            return self._open(source)
-        folder = Path(tempfile.mkdtemp(prefix="copy-", dir=self._copies))
-        copy = folder / source.name
+    def _open(self, path: Path | str | None) -> Rescorer:
+        model = Rescorer.load(path, first_pass_lm=self._settings.first_pass_lm)
+        model.warm_up()
+        return model
+
+
+class NamedModel(LiveModel):
+    """What `--model` names, served from a copy in the `private` folder if there is room for one.
+
+    Its arrays are mapped, and would otherwise change under running requests when someone copies
+    new files over them.
+    """
+
+    def __init__(self, settings: Settings, private: Path | None) -> None:
+        self._private = private
+        super().__init__(settings)
+
+    def _stamp(self) -> object:
         try:
+            stats = {file: file.stat() for file in self._files()}
+        except OSError:
+            return None
+        return {file: (stat.st_ino, stat.st_size, stat.st_mtime_ns) for file, stat in stats.items()}
+
+    def _reload(self) -> bool:
+        loaded = super()._reload()
+        metrics.RELOADS.labels("loaded" if loaded else "refused").inc()
+        return loaded
+
+    def _load(self) -> Rescorer:
+        named = self._settings.model
+        if named is None or not (files := self._files()):
+            return self._open(named)  # the built-in model, or an error that says what is wrong
+        source = Path(named).resolve()
+        copy = self._copy(source, files)
+        try:
+            model = self._open(copy or source)
+        except BaseException as error:
+            if copy:
+                shutil.rmtree(copy.parent, ignore_errors=True)
+            if copy and isinstance(error, InputError):
+                raise InputError(str(error).replace(str(copy), named)) from None
+            raise
+        if self._private:
+            with (self._private / _PUBLISHED).open("a") as published:
+                published.write(json.dumps(str(copy or source)) + "\n")
+            for older in set(self._private.glob("copy-*")) - {copy and copy.parent}:
+                # Mapped pages outlive their names. Windows refuses until they are unmapped.
+                shutil.rmtree(older, ignore_errors=True)
+        return model
+
+    def _files(self) -> list[Path]:
+        if self._settings.model is None:
+            return []
+        model = Path(self._settings.model).resolve()
+        if (model / MANIFEST).is_file():
+            return [file for pattern in FILE_PATTERNS for file in model.glob(pattern)]
+        return [model] if model.is_file() else []
+
+    def _copy(self, source: Path, files: list[Path]) -> Path | None:
+        if self._private and shutil.disk_usage(self._private).free > _room_for(files):
+            copy = Path(tempfile.mkdtemp(prefix="copy-", dir=self._private)) / source.name
             for file in files:
                 target = copy / file.relative_to(source)
                 target.parent.mkdir(exist_ok=True)
                 shutil.copyfile(file, target)
-            served = self._open(copy)
-        except BaseException as error:
-            shutil.rmtree(folder)
-            if isinstance(error, InputError):
-                raise InputError(str(error).replace(str(copy), self._path)) from None
-            raise
-        link = folder / "link"
-        link.symlink_to(copy)
-        link.replace(self._copies / "model")
-        for older in set(self._copies.glob("copy-*")) - {folder}:
-            shutil.rmtree(older)  # pages that are still mapped outlive their names
-        return served
-
-    def _open(self, path: Path | None) -> Served:
-        model = Rescorer.load(path, first_pass_lm=self._first_pass_lm)
-        model.warm_up()
-        return Served(model, _QUICK_SECONDS * _bytes_a_second(model))
-
-
-def _bytes_a_second(model: Rescorer) -> float:
-    """How fast the model takes lists, at its best in a short trial."""
-    words = list(islice(filter(str.isalpha, model.lm.ngram.vocabulary.words), 100)) or ["a"]
-    rng, best, deadline = random.Random(0), 0.0, time.thread_time() + _TRIAL_SECONDS
-    while not best or time.thread_time() < deadline:
-        texts = [" ".join(rng.choices(words, k=8)) for _ in range(10)]
-        body = json.dumps({"hypotheses": [{"text": text, "score": -10.0} for text in texts]})
-        began = time.thread_time()
-        model.rescore(parse_record(body)).to_json()
-        best = max(best, len(body) / max(time.thread_time() - began, 1e-6))
-    return best
-
-
-def _files_of(model: Path) -> list[Path]:
-    if (model / MANIFEST).is_file():
-        return [file for pattern in FILE_PATTERNS for file in model.glob(pattern)]
-    return [model] if model.is_file() else []
-
-
-def _stamp(path: str | None) -> object:
-    """Something that changes when any of the model's files does."""
-    if path is None:
+            return copy
+        log.warning("TMPDIR has no room for a copy of the model: do not write over its files")
         return None
-    try:
-        stats = {file: file.stat() for file in _files_of(Path(path).resolve())}
-    except OSError:
-        return None
-    return {file: (stat.st_ino, stat.st_size, stat.st_mtime_ns) for file, stat in stats.items()}
+
+
+class PublishedModel(LiveModel):
+    """A worker's model: the last one that the parent's NamedModel has checked."""
+
+    def __init__(self, settings: Settings, private: Path) -> None:
+        self._published = private / _PUBLISHED
+        super().__init__(settings)
+
+    def _stamp(self) -> list[str]:
+        try:
+            return self._published.read_text().split("\n")[:-1]
+        except FileNotFoundError:  # the model is the built-in one
+            return []
+
+    def _load(self) -> Rescorer:
+        lines = self._stamp()
+        return self._open(json.loads(lines[-1]) if lines else None)
+
+
+def _room_for(files: list[Path]) -> int:
+    """With some left for the metrics and the conversations."""
+    return sum(file.stat().st_size for file in files) + 20_000_000

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from rescorer.engine import Rescorer
+from rescorer.records import Record
 from rescorer_service.errors import overloaded
 
 Output = TypeVar("Output")
@@ -12,6 +14,12 @@ Output = TypeVar("Output")
 _SHORT_BYTES = 1 << 16
 _MEDIUM_BYTES = 1 << 20
 _SHORT_PLACES = 1024  # Short requests wait only for the store, or for a turn before them.
+
+# Characters of hypotheses that take a few milliseconds at most.
+_QUICK_TEXT = 24_000
+_QUICK_TEXT_WITH_EDITS = 6_000
+_QUICK_TEXT_WITH_NETWORK = 2_000
+_QUICK_PHRASES = 100
 
 
 class Queue:
@@ -39,7 +47,8 @@ class Queue:
 
 class Queues:
     def __init__(self, places: int) -> None:
-        self._short = Queue(0, _SHORT_PLACES)  # on the event loop: a thread costs more than a list
+        self.short = Queue(0, _SHORT_PLACES)  # on the event loop: a thread costs more than a list
+        self.gathered = Queue(1, places)  # short lists for a slow model, many to a call
         self._medium = Queue(4, places)
         self._long = Queue(1, places)  # one at a time, which bounds the worker's memory
 
@@ -47,4 +56,19 @@ class Queues:
         """`slow` marks work that may take long however small its body."""
         if len(body) > _MEDIUM_BYTES:
             return self._long
-        return self._medium if slow or len(body) > _SHORT_BYTES else self._short
+        return self._medium if slow or len(body) > _SHORT_BYTES else self.short
+
+
+def is_quick(model: Rescorer, record: Record) -> bool:
+    """Whether rescoring takes a few milliseconds at most, any slow column aside."""
+    if record.lattice or record.audio or record.mbr or record.explain or not record.hypotheses:
+        return False
+    if record.phrases and len(record.phrases) > _QUICK_PHRASES:
+        return False
+    length = sum([len(one.text) for one in record.hypotheses])
+    if length <= _QUICK_TEXT_WITH_NETWORK:
+        return True
+    if "neural" in model.contexts:
+        return False
+    edits = record.phrases or model.proposers or any(one.source for one in record.hypotheses)
+    return length <= (_QUICK_TEXT_WITH_EDITS if edits else _QUICK_TEXT)
