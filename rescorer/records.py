@@ -177,6 +177,14 @@ def parse_record(source: bytes | str | RecordLike) -> Record:
         return _parse_leniently(parse_json(source) if isinstance(source, bytes | str) else source)
 
 
+def parse_phrases(phrases: list[Any]) -> list[str | Phrase]:
+    """Check a list of texts, dicts and `Phrase`s."""
+    try:
+        return msgspec.convert(phrases, list[str | Phrase], strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"phrases: {error}") from None
+
+
 def parse_json(text: bytes | str) -> Any:
     try:
         return msgspec.json.decode(text)
