@@ -63,6 +63,6 @@ def typical_sizes(differences: np.ndarray) -> np.ndarray:
     return sizes
 
 
-def is_clear_gain(gains: np.ndarray) -> bool:
-    """Whether paired gains add up to more than the standard error of their sum."""
-    return bool(gains.sum() > np.sqrt(len(gains)) * gains.std())
+def is_clear_gain(gains: np.ndarray, margin: float = 1.0) -> bool:
+    """Whether paired gains add up to more than `margin` standard errors of their sum."""
+    return bool(gains.sum() > margin * np.sqrt(len(gains)) * gains.std())
