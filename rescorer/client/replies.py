@@ -49,4 +49,11 @@ class WordErrors(Counts):
 class Profile(Struct):
     """What a profile holds."""
 
+    id: Name
+    phrases: int
+    documents: list[str]
+    feedback: int
     pending: int  # feedback records not yet learned from
+    terms: list[str] = []  # the names that corrections taught it
+    fit: dict[str, Any] | None = None
+    warnings: list[str] = []

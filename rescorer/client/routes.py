@@ -1,5 +1,6 @@
 """Every route, declared once for both clients."""
 
+import uuid
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import replace
 from functools import partial, wraps
@@ -126,6 +127,10 @@ class Routes:
         return Call("PUT", f"{_profile(profile)}/phrases", _as(Profile), body)
 
     @route
+    def phrases(self, profile: Name) -> Call[list[str | Phrase]]:
+        return Call("GET", f"{_profile(profile)}/phrases", _as(list[str | Phrase]))
+
+    @route
     def set_document(self, profile: Name, name: str, text: str) -> Call[Profile]:
         """Give a profile a text to learn terms from. It replaces the one of that name."""
         return Call("PUT", _document(profile, name), _as(Profile), encoded({"text": text}))
@@ -140,9 +145,10 @@ class Routes:
     ) -> Call[Profile]:
         """Teach a profile: a record as it was sent, with the right `text`, or several."""
         batch = plain([records] if isinstance(records, Record | dict) else list(records))
-        once = all(record.get("id") is not None for record in batch)
-        path = f"{_profile(profile)}/feedback"
-        return Call("POST", path, _as(Profile), encoded(batch), repeatable=once)
+        for record in batch:
+            if record.get("id") is None:  # so that a retry does not count it twice
+                record["id"] = uuid.uuid4().hex
+        return Call("POST", f"{_profile(profile)}/feedback", _as(Profile), encoded(batch))
 
     @route
     def feedback(self, profile: Name) -> Call[list[Record]]:
