@@ -22,6 +22,7 @@ COMMANDS = {
     "rescore": ("rescorer.cli.rescore", "rerank N-best lists and lattices"),
     "train": ("rescorer.cli.train", "train a model on transcripts or decoder logs"),
     "tune": ("rescorer.cli.tune", "fit the score weights for least word error rate"),
+    "rollback": ("rescorer.cli.rollback", "restore the model that train or tune replaced"),
     "eval": ("rescorer.cli.eval", "measure what rescoring gains, and whether it is significant"),
     "wer": ("rescorer.cli.wer", "count word errors between references and hypotheses"),
     "perplexity": ("rescorer.cli.perplexity", "measure how well a model predicts a corpus"),

@@ -30,7 +30,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--url", help="evaluate this running service instead; its key goes in RESCORER_API_KEY"
     )
-    parser.add_argument("--compare", metavar="M", help="a second model, to run side by side")
+    parser.add_argument(
+        "--compare", metavar="M", help="the model to beat: its files, or a running service's URL"
+    )
     parser.add_argument("--json", action="store_true", help="write one JSON object")
     parser.add_argument("--html", metavar="FILE", help="also write a self-contained report")
     parser.add_argument(
@@ -77,8 +79,8 @@ def run(args: argparse.Namespace) -> int:
 def _check(args: argparse.Namespace) -> None:
     if args.url and (args.model or args.first_pass_lm):
         raise InputError("--url evaluates the service's own model; add a local one with --compare")
-    if args.url and args.cluster:
-        raise InputError("--url sends from this machine; use --jobs in place of --cluster")
+    if args.cluster and (args.url or _is_url(args.compare)):
+        raise InputError("a service is called from this machine; use --jobs in place of --cluster")
     if args.html == "-":
         raise InputError("--html needs a file name")
     refuse_overwriting(args, args.html)
@@ -92,12 +94,21 @@ def _outcomes(args: argparse.Namespace) -> list["Outcome"]:
     from rescorer.jobs import spread
 
     records = read_input(args)
-    rival = Rescorer.load(args.compare, first_pass_lm=args.first_pass_lm) if args.compare else None
     with ExitStack() as cleanup:
+
+        def service(url: str) -> Service:
+            nonlocal records
+            opened = cleanup.enter_context(closing(Service(url)))
+            records = opened.noting_conversations(records)
+            return opened
+
+        rival: Service | Rescorer | None = None
+        if _is_url(args.compare):
+            rival = service(args.compare)
+        elif args.compare:
+            rival = Rescorer.load(args.compare, first_pass_lm=args.first_pass_lm)
         if args.url:
-            service = Service(args.url)
-            records = cleanup.enter_context(closing(service)).noting_conversations(records)
-            trial = Trial(service, rival)
+            trial = Trial(service(args.url), rival)
         else:
             model = load_model(args)
             columns = [column.name for column in model.columns]
@@ -105,9 +116,13 @@ def _outcomes(args: argparse.Namespace) -> list["Outcome"]:
         return list(progress(spread(walk, trial, records, args.jobs, args.cluster), "evaluating"))
 
 
+def _is_url(model: str | None) -> bool:
+    return model is not None and model.lower().startswith(("http://", "https://"))
+
+
 def _subject(args: argparse.Namespace) -> str:
     def name(path: str) -> str:
-        return Path(path).resolve().name
+        return path if _is_url(path) else Path(path).resolve().name
 
     model = args.url or (name(args.model) if args.model else "the built-in model")
     rival = f", compared with {name(args.compare)}" if args.compare else ""
@@ -121,6 +136,8 @@ def _failures(found: "Evaluation", args: argparse.Namespace) -> Iterator[str]:
         for test in (found, found.compared):
             if test and not (test.gain.significant and test.gain.absolute > 0):
                 yield f"--require-gain: {test.verdict}"
+        if args.url and found.compared and found.compared.gain.absolute < 0:
+            yield "the service was on trial; to gate a new model, give --model NEW --compare URL"
 
 
 def _rate(text: str) -> float:

@@ -17,7 +17,6 @@ from rescorer.io.array_folder import (
     OUR_FILE,
     checked_manifest,
     decode,
-    files_named,
     read_manifest,
     write_folder,
 )
@@ -27,6 +26,7 @@ from rescorer.ngram.tables import Ngram
 from rescorer.proposals.proposer import Proposer
 from rescorer.records import LARGEST
 from rescorer.storage.registry import REGISTRIES
+from rescorer.storage.replaced import copy_model, replaced_models, replacing
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,6 @@ def check_destination(folder: FilePath) -> None:
 def save(model: Stored, folder: FilePath) -> None:
     check_destination(folder)
     path = Path(folder)
-    replaced = files_named(read_manifest(path)) if (path / MANIFEST).exists() else set()
     contents = {
         "ngram": model.lm.ngram,
         "parts": _by_name("parts", model.lm.parts),
@@ -68,9 +67,22 @@ def save(model: Stored, folder: FilePath) -> None:
         "columns": _by_name("columns", model.columns),
         "proposers": _by_name("proposers", model.proposers),
     }
-    manifest = write_folder(path, contents, tunings=msgspec.to_builtins(model.tunings))
-    for name in replaced - files_named(manifest):
-        (path / name).unlink(missing_ok=True)
+    with replacing(path):
+        write_folder(path, contents, tunings=msgspec.to_builtins(model.tunings))
+
+
+def roll_back(folder: FilePath, number: int | None = None) -> None:
+    """Put back a model that was replaced: `replaced/number`, or else the newest."""
+    path = Path(folder)
+    kept = {int(model.name): model for model in replaced_models(path)}
+    if not kept:
+        raise InputError(f"{folder}: holds no replaced model to go back to")
+    if (chosen := kept.get(max(kept) if number is None else number)) is None:
+        listed = ", ".join(map(str, sorted(kept)))
+        raise InputError(f"{folder}: has no replaced model {number}; those kept are {listed}")
+    load(chosen)  # a damaged one is refused before anything changes
+    with replacing(path):
+        copy_model(chosen, path)
 
 
 def load(folder: FilePath) -> Stored:

@@ -28,12 +28,12 @@ def test_a_saved_model_scores_the_same(model, saved):
 
 def test_saving_over_a_model_replaces_it_and_keeps_other_files(saved):
     (saved / "notes.txt").write_text("mine")
-    before, count = Rescorer.load(saved), len(list(saved.iterdir()))
+    before, count = Rescorer.load(saved), len(list(saved.glob("*.*")))
     expected = before.score(["turn on"])
     train(["something else"]).save(saved)
     assert "something" in Rescorer.load(saved).lm.ngram.vocabulary.words
     assert (saved / "notes.txt").read_text() == "mine"
-    assert len(list(saved.iterdir())) == count
+    assert len(list(saved.glob("*.*"))) == count
     assert before.score(["turn on"]) == expected
 
 

@@ -174,6 +174,13 @@ def test_a_running_service_gives_the_same_figures_and_keeps_no_conversation(
             assert evaluate(records, "--url", service.url) == evaluate(records, "--no-ablation")
 
 
+def test_a_new_model_is_gated_against_the_live_one(run, toy, tmp_path):
+    live = write_arpa(tmp_path / "live.arpa", off=-0.1)  # it keeps `turn off lights`
+    with serving("--model", live) as service:
+        assert run(FIXED, "--compare", service.url, "--require-gain")[0] == 0
+        assert run(FIXED, "--compare", service.url, "--require-gain", "--model", live)[0] == 3
+
+
 def test_a_service_that_is_away_gets_one_line(run):
     assert "no answer from" in run(FIXED, "--url", f"http://127.0.0.1:{free_port()}")[2]
     assert "must look like" in run(FIXED, "--url", "localhost")[2]
