@@ -17,7 +17,7 @@ from rescorer.formats.lattices import read_lattice
 from rescorer.jobs import States
 from rescorer.lm.corpus import reference_of
 from rescorer.records import Record
-from rescorer.results import Ranked, Result
+from rescorer.results import Change, Ranked, Result
 from rescorer.timestamps import has_time_of_day, parse_timestamp
 
 LM_FACTORS = np.linspace(0, 3, 13)  # times the LM weight in force
@@ -60,6 +60,7 @@ class Outcome(Struct, gc=False):
     listed: int
     confidence: float
     reasons: dict[str, float]  # what each score gave the winner over the first pass's choice
+    edits: list[Change]  # the winner's
     warnings: list[str]
 
 
@@ -136,6 +137,7 @@ def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) 
         listed=len(ranked),
         confidence=ranked[0].confidence,
         reasons=_reasons(ranked[0], first, weights) if first is not ranked[0] else {},
+        edits=ranked[0].edits or [],
         warnings=result.warnings,
     )
 

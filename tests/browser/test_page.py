@@ -1,7 +1,9 @@
 import io
 import json
 import math
+import re
 import wave
+from datetime import date
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from tests.support.serving import serving
 expect = pytest.importorskip("playwright.sync_api").expect
 
 KEY = "a-long-enough-key"
+RISING = np.sin(np.arange(16000)) * np.arange(16000)
 MARKUP = "<script>document.title='ran'</script><img src=x onerror=alert(1)>"
 
 
@@ -29,6 +32,21 @@ def paste(page, service):
     assert all(url.removeprefix("blob:").startswith(service.url) for url in page.requested)
 
 
+def sending(page, text):
+    """Waits for the next record that is sent with this text in it."""
+    return page.expect_request(
+        lambda sent: "rescore" in sent.url and text in (sent.post_data or "")
+    )
+
+
+def wav(*channels):
+    sound = io.BytesIO()
+    with wave.open(sound, "wb") as writer:
+        writer.setparams((len(channels), 2, 16000, 0, "NONE", ""))
+        writer.writeframes(np.column_stack(channels).astype("<i2").tobytes())
+    return {"name": "speech.wav", "mimeType": "audio/wav", "buffer": sound.getvalue()}
+
+
 def test_it_asks_for_a_key_and_then_shows_the_model(page, service):
     page.goto(service.url)
     expect(page.get_by_role("alert")).to_have_text("This service needs an API key.")
@@ -41,7 +59,7 @@ def test_it_asks_for_a_key_and_then_shows_the_model(page, service):
 
 
 def test_every_example_runs(page, paste):
-    for name, word in (("Conversation", "wall"), ("Names", "anneke"), ("Lattice", "what")):
+    for name, word in (("Conversation", "wall"), ("Names", "call"), ("Lattice", "what")):
         page.get_by_role("button", name=name, exact=True).click()
         expect(page.locator("#winner")).to_contain_text(word)
 
@@ -66,9 +84,10 @@ def test_context_changes_the_winner_and_shows_its_share(page, paste, field, row)
 
 
 def test_time_room_and_phrases_are_sent(page, paste):
-    page.get_by_label("Time").fill("2026-03-22T07:30")
+    page.get_by_label("Date").fill("2026-03-22")
+    page.get_by_label("Time").fill("07:30")
     page.get_by_label("Room").fill("hall")
-    with page.expect_request(lambda request: "Joost" in (request.post_data or "")) as sent:
+    with sending(page, "Joost") as sent:
         page.get_by_label("Phrases").fill("Anneke, Joost")
     context = {"timestamp": "2026-03-22T07:30", "room": "hall", "phrases": ["Anneke", "Joost"]}
     assert context.items() <= sent.value.post_data_json.items()
@@ -86,18 +105,97 @@ def test_pasted_layouts(page, paste):
 
 
 def test_audio_is_drawn_under_the_words(page, paste):
-    sound = io.BytesIO()
-    with wave.open(sound, "wb") as writer:
-        writer.setparams((1, 2, 16000, 0, "NONE", ""))
-        writer.writeframes((np.sin(np.arange(16000)) * np.arange(16000)).astype("<i2").tobytes())
     paste("N=3 L=2\nI=0 t=0\nI=1 t=0.5\nI=2 t=1\nJ=0 S=0 E=1 W=turn a=-1\nJ=1 S=1 E=2 W=on a=-1")
-    upload = {"name": "rising.wav", "mimeType": "audio/wav", "buffer": sound.getvalue()}
-    page.get_by_label("Audio").set_input_files(upload)
+    page.get_by_label("Audio").set_input_files(wav(RISING))
     expect(page.locator("#volume figcaption")).to_have_text("Volume over 1.00 s.")
     expect(page.locator("#timed-words span").last).to_have_attribute(
         "style", "left: 50%; width: 50%;"
     )
     expect(page.locator("#warnings")).to_contain_text("audio was not used")
+
+
+def test_speech_on_the_right_channel_is_drawn(page, paste):
+    page.get_by_label("Audio").set_input_files(wav(0 * RISING, RISING))
+    expect(page.locator("#volume figcaption")).to_contain_text("1.00 s")
+    depths = re.findall(r",([\d.]+)", page.locator("#track path").get_attribute("d"))[1:-1]
+    assert float(depths[5]) > float(depths[-1]) + 30
+
+
+def test_numbers_stay_in_the_text_unless_the_user_says_they_are_scores(page, paste):
+    paste("turn on 20.5\nturn off 21.5")
+    expect(page.locator("#ranking .text")).to_have_text(["turn on 20.5", "turn off 21.5"])
+    expect(page.locator("#numbers :checked")).to_contain_text("no scores")
+    page.get_by_label("Numbers").select_option("A score ends each line")
+    expect(page.locator("#ranking").get_by_text("turn off", exact=True)).to_be_visible()
+
+
+def test_several_records_are_shown_one_at_a_time(page, paste):
+    records = [{"text": "on", "hypotheses": [{"text": text}]} for text in ("lights", "sconce")]
+    paste(json.dumps(records))
+    expect(page.locator("#ranking .text")).to_have_text(["lights"])
+    page.get_by_label("This holds 2 records").fill("2")
+    expect(page.locator("#ranking .text")).to_have_text(["sconce"])
+
+
+def test_a_record_keeps_its_own_context_after_an_example(page, paste):
+    page.get_by_role("button", name="Names").click()
+    record = {"hypotheses": [{"text": "on"}], "prompt": "Which room?", "phrases": ["hall"]}
+    with sending(page, "Which room?") as sent:
+        paste(json.dumps(record | {"conversation": "live"}))
+    assert record.items() <= sent.value.post_data_json.items()
+    assert "conversation" not in sent.value.post_data_json
+    expect(page.get_by_text("From the record: Which room?")).to_be_visible()
+    expect(page.get_by_label("Phrases")).to_be_empty()
+
+
+def test_every_hypothesis_can_be_reached_and_merged_ones_are_noted(page, paste):
+    paste("\n".join([*(f"turn on lights w{n}x" for n in range(120)), "Turn on lights w0x."]))
+    expect(page.locator("#listed")).to_contain_text("1 more had the same words")
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator("#ranking li")).to_have_count(120)
+
+
+def test_a_time_alone_counts_as_todays(page, paste):
+    with sending(page, "T07:30") as sent:
+        page.get_by_label("Time").fill("07:30")
+    assert (
+        abs(date.fromisoformat(sent.value.post_data_json["timestamp"][:10]) - date.today()).days < 2
+    )
+    page.get_by_label("Date").fill("")
+    expect(page.get_by_role("alert")).to_contain_text("Give the time a date")
+
+
+def test_the_slider_says_when_the_model_stood_aside(page, paste):
+    paste("mach das licht an\nmach das licht aus")
+    expect(page.locator("#lm-shown")).to_have_text("not used for this text")
+    expect(page.get_by_label("Language model weight")).to_be_disabled()
+    paste("turn on lights")
+    expect(page.get_by_label("Language model weight")).to_be_enabled()
+
+
+@pytest.mark.parametrize(
+    "answer, said",
+    [(lambda route: None, "slow to answer"), (lambda route: route.abort(), "does not answer")],
+    ids=["hanging", "unreachable"],
+)
+def test_a_service_that_gives_no_answer_can_be_tried_again(page, paste, answer, said):
+    page.route("**/v1/rescore", answer, times=1)
+    paste("lights on")
+    expect(page.get_by_role("alert")).to_contain_text(said)
+    expect(page.locator("#result")).to_have_class("stale")
+    expect(page.get_by_role("progressbar")).to_have_count(int("slow" in said))
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("#result:not(.stale) #winner")).to_have_text("lights on")
+    expect(page.get_by_role("progressbar")).to_be_hidden()
+
+
+def test_a_reload_keeps_the_input_and_not_the_key(page, paste):
+    paste("lights on")
+    page.get_by_label("Room").fill("hall")
+    page.reload()
+    expect(page.get_by_label("API key")).to_be_empty()
+    expect(page.get_by_label("What the recognizer heard")).to_have_value("lights on")
+    expect(page.get_by_label("Room")).to_have_value("hall")
 
 
 def test_a_refusal_is_shown(page, paste):
@@ -119,3 +217,19 @@ def test_nothing_overflows_a_phone(page, paste):
     paste("lights " * 40)
     expect(page.locator("#tokens td").nth(40)).to_be_attached()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_answer_stays_in_view_on_a_phone(page, paste):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.get_by_role("button", name="Lattice").click()
+    expect(page.locator("#volume")).to_be_visible()
+    expect(page.locator("#winner")).to_be_in_viewport(ratio=1)
+
+
+def test_the_api_docs_fit_a_phone(browser, service):
+    with browser.new_context(viewport={"width": 360, "height": 700}, is_mobile=True) as phone:
+        page = phone.new_page()
+        page.goto(f"{service.url}/docs")
+        page.get_by_text("Rescore Batch").click()
+        expect(page.get_by_role("button", name="Execute")).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360

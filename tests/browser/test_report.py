@@ -40,12 +40,33 @@ def test_changes_can_be_searched_and_filtered(page, open_report):
     page.get_by_label("Kind of change").select_option("Broken")
     expect(rows.locator("b")).to_have_text(["bad"])
     expect(rows.locator("mark")).to_have_text(["on"])
-    expect(rows.locator(".reason")).to_have_text(["n-gram +2.76", "first pass −2.00"])
+    expect(rows.locator(".reason")).to_have_text(["language model +2.76", "first pass −2.00"])
 
     page.get_by_label("Kind of change").select_option("Fixed")
     page.get_by_label("Search").fill("GOOD-38")
     expect(rows.locator("b")).to_have_text(["good-38"])
     assert page.requested == [page.url]
+
+
+def test_the_search_marks_its_matches_with_either_apostrophe(page, open_report):
+    hypotheses = [one | {"text": f"{one['text']} it’s late"} for one in LIGHTS["hypotheses"]]
+    open_report([LIGHTS | {"hypotheses": hypotheses, "text": "turn on lights it's late"}])
+    for typed in ("IT'S", "it’s"):
+        page.get_by_label("Search").fill(typed)
+        expect(page.locator("mark.found")).to_have_text(["it's"] * 3)
+    page.get_by_label("Search").fill("rn off li")
+    assert "".join(page.locator("mark.found").all_text_contents()) == "rn off li"
+    page.get_by_label("Search").fill("(.*")
+    expect(page.locator("#count")).to_have_text("0 of 1.")
+
+
+def test_a_phone_shows_each_gain_and_each_score_has_one_name(page, open_report):
+    page.set_viewport_size({"width": 360, "height": 700})
+    open_report([LIGHTS | {"text": "turn on lights", "room": "a long name " * n} for n in (1, 5)])
+    gains = [cell.bounding_box() for cell in page.locator("th", has_text="gain").all()]
+    assert len(gains) > 1 and all(box["x"] + box["width"] < 345 for box in gains)
+    for place in ("svg", ".ablation", ".reason"):
+        expect(page.locator(place).first).to_contain_text("language model")
 
 
 def test_markup_in_records_stays_text(page, open_report):

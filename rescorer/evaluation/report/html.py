@@ -8,11 +8,13 @@ from importlib.resources import files
 from string import Template
 
 import msgspec
+from msgspec import structs
 
 from rescorer.evaluation.counts import errors_of
 from rescorer.evaluation.display import percent
 from rescorer.evaluation.outcomes import Outcome
 from rescorer.evaluation.report import plots, tables
+from rescorer.evaluation.report.names import plain_name
 from rescorer.evaluation.significance import Gain
 from rescorer.evaluation.summary import Evaluation
 from rescorer.evaluation.wer import Alignments
@@ -26,6 +28,8 @@ def render(found: Evaluation, outcomes: Sequence[Outcome], subject: str) -> str:
         files(__package__).joinpath(name).read_text(encoding="utf-8")
         for name in ("report.html", "report.css", "report.js")
     )
+    named = [structs.replace(one, name=plain_name(one.name)) for one in found.contributions]
+    found = structs.replace(found, contributions=named)
     verdicts = [_verdict(found.verdict, found.gain)]
     if found.compared:
         verdicts.append(_verdict(found.compared.verdict, found.compared.gain))
@@ -81,9 +85,9 @@ def _plots(found: Evaluation) -> dict[str, str]:
 
 
 def _changes(outcomes: Sequence[Outcome]) -> list[tuple]:
-    """A row for each utterance whose words changed, in the order that report.js unpacks."""
+    """A row for each utterance that changed, in the order that report.js unpacks."""
     texts = [(one, [normalise(text) for text in one.texts.values()]) for one in outcomes]
-    changed = [(one, words) for one, words in texts if words[1] != words[2]]
+    changed = [(one, words) for one, words in texts if words[1] != words[2] or one.edits]
     said, *heard = ([words[column] for _, words in changed] for column in range(3))
     before, after = (Alignments(said, side).letters() for side in heard)
     rows = [
@@ -93,7 +97,8 @@ def _changes(outcomes: Sequence[Outcome]) -> list[tuple]:
             " · ".join(filter(None, one.traits.values())),
             *words,
             *steps,
-            one.reasons,
+            {plain_name(name): lead for name, lead in one.reasons.items()},
+            [structs.astuple(edit) for edit in one.edits],
         )
         for (one, words), *steps in zip(changed, before, after, strict=True)
     ]

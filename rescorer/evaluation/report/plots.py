@@ -10,7 +10,7 @@ from rescorer.evaluation.summary import Contribution, Points
 
 _WIDTH, _HEIGHT = 480, 290
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 464, 30, 246
-_NAMES_WIDTH, _VALUES_WIDTH = 110, 48
+_NAMES_WIDTH, _VALUES_WIDTH = 130, 48
 
 
 class Axis(NamedTuple):

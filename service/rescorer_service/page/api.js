@@ -1,3 +1,6 @@
+import { byId } from "./dom.js";
+
+/** `status` is 0 if there was no answer. */
 export class Refusal extends Error {
   constructor(status, message) {
     super(message);
@@ -5,39 +8,55 @@ export class Refusal extends Error {
   }
 }
 
-async function call(key, method, route, body) {
+async function call(method, route, body, signal) {
+  const key = byId("key").value.trim();
+  if (/[^ -~]/.test(key)) throw new Refusal(401, "");
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
-  if (typeof body === "string") headers["Content-Type"] = "application/json";
-  const response = await fetch(`v1/${route}`, { method, headers, body }).catch(() => {
+  let response, text;
+  try {
+    response = await fetch(`v1/${route}`, { method, headers, body, signal });
+    text = await response.text();
+  } catch {
     throw new Refusal(0, "The service does not answer.");
-  });
-  const answer = await response.json().catch(() => ({}));
-  if (!response.ok) {
-    throw new Refusal(response.status, answer.error ?? `The service answered ${response.status}.`);
+  }
+  const answer = await new Response(text || "{}").json().catch(() => null);
+  if (!response.ok || !answer) {
+    throw new Refusal(response.status, answer?.error ?? `The service answered ${response.status}.`);
   }
   return answer;
 }
 
-export const describeModel = (key) => call(key, "GET", "model");
+const json = JSON.stringify;
+const profileRoute = (name) => `profiles/${encodeURIComponent(name)}`;
+
+export const newName = () => `page-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;
+export const describeModel = (signal) => call("GET", "model", undefined, signal);
+export const readPasted = (text, numbers, signal) =>
+  call("POST", `read?numbers=${numbers}`, text, signal);
+export const describeProfile = (name, signal) => call("GET", profileRoute(name), undefined, signal);
+export const deleteProfile = (name) => call("DELETE", profileRoute(name));
+export const setPhrases = (name, phrases) =>
+  call("PUT", `${profileRoute(name)}/phrases`, json(phrases));
+export const addFeedback = (name, record) =>
+  call("POST", `${profileRoute(name)}/feedback`, json(record));
 
 /** `earlier` words go into a conversation of the page's own, which is deleted afterwards. */
-export async function rescore(key, record, audio, earlier) {
-  if (!earlier) return send(key, record, audio);
-  const conversation = `page-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;
+export async function rescore(record, audio, earlier, signal) {
+  if (!earlier) return send(record, audio, signal);
+  const conversation = newName();
   const route = `conversations/${conversation}`;
-  const turn = { text: earlier, speaker: record.speaker };
-  await call(key, "POST", `${route}/turns`, JSON.stringify(turn));
   try {
-    return await send(key, { ...record, conversation }, audio);
+    await call("POST", `${route}/turns`, json({ text: earlier, speaker: record.speaker }), signal);
+    return await send({ ...record, conversation }, audio, signal);
   } finally {
-    call(key, "DELETE", route).catch(() => {}); // it expires anyway
+    call("DELETE", route, undefined, AbortSignal.timeout(5000)).catch(() => {}); // it expires anyway
   }
 }
 
-function send(key, record, audio) {
-  if (!audio) return call(key, "POST", "rescore", JSON.stringify(record));
+function send(record, audio, signal) {
+  if (!audio) return call("POST", "rescore", json(record), signal);
   const parts = new FormData();
-  parts.append("record", JSON.stringify(record));
+  parts.append("record", json(record));
   parts.append("audio", audio);
-  return call(key, "POST", "rescore", parts);
+  return call("POST", "rescore", parts, signal);
 }

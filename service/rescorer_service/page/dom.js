@@ -1,4 +1,7 @@
+import PLAIN_NAMES from "../names.js";
+
 export const byId = (id) => document.getElementById(id);
+export const value = (id) => byId(id).value.trim();
 
 /** Strings among the children become text, never markup. */
 export function element(tag, className, ...children) {
@@ -15,3 +18,6 @@ export const message = (text) =>
 export const number = (value) => value.toFixed(2).replace(/^-(0\.00)$/, "$1").replace("-", "−");
 export const signed = (value) => (value >= 0.005 ? "+" : "") + number(value);
 export const percent = (share) => `${100 * share}%`;
+export const counted = (count, one, many = `${one}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+export const plainName = (name) => PLAIN_NAMES[name] ?? name.replaceAll("_", " ");

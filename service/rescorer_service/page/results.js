@@ -1,41 +1,55 @@
-import { byId, element, message, number, percent, signed } from "./dom.js";
+import { byId, counted, element, message, number, percent, plainName } from "./dom.js";
+import { explain } from "./explanation.js";
 import { showVolume } from "./volume.js";
 
-const MOST_ROWS = 20;
-const COLUMN_NAMES = {
-  first_pass: "first pass",
-  first_pass_lm: "first-pass LM",
-  lm: "language model",
-  oov: "unknown words",
-};
+const ROWS_AT_ONCE = 100;
+const LONG_TEXT = 160; // characters
 
-export function showResult(result, volume) {
-  const [winner] = result.hypotheses;
-  const first = result.hypotheses.find((one) => one.first_pass_rank === 1)
-    ?? result.explanation.first_pass;
-  const used = result.context_used.length ? ` Used: ${result.context_used.join(", ")}.` : "";
-  byId("verdict").textContent = verdict(winner, first) + used;
+export function showResult(result, record, volume) {
+  const { hypotheses, explanation } = result;
+  const [winner] = hypotheses;
+  const first = hypotheses.find((one) => one.first_pass_rank === 1) ?? explanation.first_pass;
+  const used = result.context_used.map(plainName).join(", ");
+  byId("verdict").textContent = verdict(winner, first) + (used && ` Used: ${used}.`);
   byId("winner").replaceChildren(...marked(winner, first));
+  byId("winner").classList.toggle("long", winner.text.length > LONG_TEXT);
   byId("warnings").replaceChildren(
     ...result.warnings.map((text) => element("li", "", ...message(text))));
+  byId("listed").textContent = listed(hypotheses, record);
 
+  const list = byId("ranking");
   const choose = (chosen) => {
-    rows.forEach((row, place) =>
-      row.firstChild.setAttribute("aria-pressed", result.hypotheses[place] === chosen));
-    showTokens(chosen.tokens ?? []);
-    showColumns(chosen, result.explanation.weights);
+    [...list.children].forEach((row, place) =>
+      row.firstChild.setAttribute("aria-pressed", hypotheses[place] === chosen));
+    explain(chosen, explanation.weights);
     showVolume(volume, chosen);
   };
-  const rows = result.hypotheses.slice(0, MOST_ROWS)
-    .map((one, place) => rankingRow(one, place + 1, first, choose));
-  choose(winner);
+  const rowsFrom = (start) => {
+    byId("more").hidden = start + ROWS_AT_ONCE >= hypotheses.length;
+    return hypotheses.slice(start, start + ROWS_AT_ONCE)
+      .map((one, place) => rankingRow(one, start + place + 1, first, choose));
+  };
+  byId("more").onclick = () => list.append(...rowsFrom(list.childElementCount));
   byId("result").hidden = false;
-  slideInto(byId("ranking"), rows);
+  slideInto(list, rowsFrom(0));
+  choose(winner);
 }
 
 function verdict(winner, first) {
   if (winner === first) return "The first pass's choice stands.";
-  return first ? `Changed from “${first.text}”.` : "Changed.";
+  return first?.text.length <= LONG_TEXT ? `Changed from “${first.text}”.` : "Changed.";
+}
+
+/** Accounts for every hypothesis that was sent. */
+function listed(hypotheses, record) {
+  const size = counted(hypotheses.length, "hypothesis", "hypotheses");
+  if (record.top) return `${size}, since the record sets top to ${record.top}.`;
+  if (record.lattice) return `The lattice's best ${size}.`;
+  const given = hypotheses.filter((one) => one.first_pass_rank).length;
+  const [added, merged] = [hypotheses.length - given, record.hypotheses.length - given];
+  const were = merged === 1 ? "was" : "were";
+  return size + (added ? `, ${added} of them new.` : ".")
+    + (merged > 0 ? ` ${merged} more had the same words as another, and ${were} merged.` : "");
 }
 
 /** The hypothesis's words, with those that the first pass's choice lacks marked. */
@@ -82,37 +96,4 @@ function slideInto(list, rows) {
   rows.forEach((row, place) => {
     if (shifts[place]) row.animate({ translate: [`0 ${shifts[place]}px`, "0 0"] }, 250);
   });
-}
-
-function showTokens(tokens) {
-  const contexts = [...new Set(tokens.flatMap((token) => Object.keys(token.context)))];
-  const heading = (token) => {
-    const cell = element("th", token.oov ? "unknown" : "", token.word);
-    if (token.oov) cell.title = "Not in the model's vocabulary";
-    return cell;
-  };
-  const row = (name, cell) => element("tr", "", element("th", "", name), ...tokens.map(cell));
-  const added = (name) => (token) => {
-    const amount = token.context[name] ?? 0;
-    const cell = element("td", amount > 0 ? "up" : "down", signed(amount));
-    cell.style.setProperty("--strength", percent(Math.min(Math.abs(amount), 2) / 8));
-    return cell;
-  };
-  const total = row("total", (token) => element("td", "total", number(token.logprob)));
-  byId("tokens").replaceChildren(
-    row("", heading),
-    row("n-gram", (token) => element("td", "", number(token.ngram))),
-    ...contexts.map((name) => row(name, added(name))),
-    ...(contexts.length ? [total] : []));
-}
-
-function showColumns(hypothesis, weights) {
-  const term = (name, value) => element("span", "", element("small", "", name), value);
-  const terms = Object.entries(hypothesis.scores)
-    .filter(([name, score]) => weights[name] !== undefined && (score || name === "first_pass"))
-    .map(([name, score]) =>
-      term(COLUMN_NAMES[name] ?? name, `${number(weights[name])} × ${number(score)}`));
-  byId("columns").replaceChildren(
-    ...terms.flatMap((one, place) => (place ? ["+", one] : [one])),
-    "=", term("score", element("b", "", number(hypothesis.score))));
 }

@@ -3,17 +3,48 @@ import { byId, element, percent } from "./dom.js";
 const RATE = 16000;
 const STEP = 0.01;
 const RANGE_DB = 50;
+const SILENT_DB = -100;
 const MOST_POINTS = 1000;
 
-/** The level of a sound file, in the shape of a record's `volume`. */
-export async function measure(file) {
-  const sound = await new OfflineAudioContext(1, 1, RATE).decodeAudioData(await file.arrayBuffer());
-  const samples = sound.getChannelData(0);
-  const size = STEP * RATE;
-  const db = Array.from({ length: Math.ceil(samples.length / size) }, (_, frame) => {
-    const stretch = samples.subarray(frame * size, (frame + 1) * size);
-    const energy = stretch.reduce((sum, sample) => sum + sample * sample, 0);
-    return 10 * Math.log10(energy / stretch.length + 1e-10);
+let file;
+let decoded; // a promise of its sound, or of null if the browser cannot read it
+
+export const audioFile = () => file;
+
+export function useAudioFile(chosen) {
+  file = chosen;
+  decoded = file?.arrayBuffer()
+    .then((bytes) => new OfflineAudioContext(1, 1, RATE).decodeAudioData(bytes)).catch(() => null);
+  const player = byId("player");
+  player.pause();
+  URL.revokeObjectURL(player.src);
+  if (file) player.src = URL.createObjectURL(file);
+  else byId("audio").value = "";
+  player.hidden = byId("no-audio").hidden = !file;
+}
+
+/** The track that the service scored or, if its model takes none, the one that it would. */
+export async function levels(record, result) {
+  const scored = result.explanation.context.prosody;
+  if (scored?.db) return scored;
+  const sound = await decoded;
+  return sound ? measure(sound, record.audio ?? {}) : record.volume;
+}
+
+/** As the service does: the chosen channel, else the mean of all, between `start` and `end`. */
+function measure(sound, { channel, start = 0, end = Infinity }) {
+  const channels = Array.from({ length: sound.numberOfChannels }, (_, at) => sound.getChannelData(at))
+    .filter((_, at) => at === (channel ?? at))
+    .map((samples) => samples.subarray(start * RATE, end * RATE));
+  const [length, size] = [channels[0]?.length ?? 0, STEP * RATE];
+  const db = Array.from({ length: Math.floor(length / size) }, (_, frame) => {
+    let energy = 0;
+    for (let at = frame * size; at < (frame + 1) * size; at++) {
+      let sum = 0;
+      for (const samples of channels) sum += samples[at];
+      energy += (sum / channels.length) ** 2;
+    }
+    return Math.max(10 * Math.log10(energy / size), SILENT_DB);
   });
   return { step: STEP, db };
 }
@@ -47,7 +78,7 @@ function spreadEvenly(text, seconds) {
 
 function outline(db, share) {
   const loudest = (levels) => levels.reduce((a, b) => Math.max(a, b));
-  const peak = loudest(db);
+  const peak = Math.max(loudest(db), SILENT_DB + RANGE_DB); // silence lies flat on the floor
   const stride = Math.ceil(db.length / MOST_POINTS);
   const points = [];
   for (let frame = 0; frame < db.length; frame += stride) {

@@ -1,0 +1,40 @@
+"""`POST /v1/read`, through which the page reads what was pasted into it."""
+
+import codecs
+
+import msgspec
+from fastapi import APIRouter, Request
+from starlette.responses import Response
+
+from rescorer.errors import InputError
+from rescorer.formats.pasted import read_pasted
+from rescorer.formats.typed_list import Numbers
+from rescorer.limits import Limit
+from rescorer_service.api.json_shape import check_shape
+from rescorer_service.work.queues import Queue
+
+_PASTE = Limit(20_000_000, "bytes of pasted text")
+
+
+def pasting_routes() -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+    queue = Queue(threads=1, places=16)
+
+    @router.post("/v1/read")
+    async def read(request: Request) -> Response:
+        body, numbers = request.scope["call"].body, request.query_params.get("numbers")
+        _PASTE.check(len(body))
+        with queue:
+            return Response(await queue.run(_read, body, numbers), media_type="application/json")
+
+    return router
+
+
+def _read(body: bytes, numbers: str | None) -> bytes:
+    try:
+        choice = msgspec.convert(numbers or None, Numbers | None)
+    except msgspec.ValidationError as error:
+        raise InputError(f"query: {error}") from None
+    if body[:1024].removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", b"[")):
+        check_shape(body)
+    return msgspec.json.encode(read_pasted(body, choice))

@@ -1,0 +1,54 @@
+// The loaded model, and the slider for its weight.
+import { byId, element, plainName } from "./dom.js";
+
+const USUAL_CONTEXTS = ["time", "place", "prosody", "topic", "memory", "prompt"];
+const CONTEXT_OF_FIELD = { timestamp: "time", room: "place", regions: "place", prompt: "prompt" };
+const LM_OFFSETS = ["words", "oov", "unigram"]; // these move with the LM's weight
+
+let chosen = null; // null leaves the model's own
+let own = {};
+
+export function chooseWeight(weight) {
+  chosen = weight;
+}
+
+export function chosenWeights() {
+  if (chosen === null) return {};
+  const offsets = LM_OFFSETS.filter((name) => own.lm && name in own)
+    .map((name) => [name, (own[name] * chosen) / own.lm]);
+  return { ...Object.fromEntries(offsets), lm: chosen };
+}
+
+/** The engine may set the language model aside for a text, whatever weight it was given. */
+export function showWeight(inForce, model, record) {
+  const weight = inForce.lm ?? 0;
+  const asked = record.weights?.lm ?? Math.min(...Object.values(model.weights).map(({ lm }) => lm));
+  const aside = weight === 0 && asked > 0;
+  byId("lm").disabled = aside;
+  byId("own-lm").hidden = chosen === null;
+  byId("lm-shown").textContent = aside
+    ? "not used for this text"
+    : weight.toFixed(2) + (chosen === null ? ", the model's own" : "");
+  if (chosen === null) {
+    own = inForce;
+    byId("lm").max = Math.max(2, Math.ceil(2 * weight));
+    byId("lm").value = weight;
+  }
+}
+
+export function showModel(model, used) {
+  const read = [...model.reads.map((field) => CONTEXT_OF_FIELD[field]), ...model.contexts];
+  const has = new Set(read.filter(Boolean));
+  has.delete("time_place"); // what it reads says which of the two it has
+  byId("model-size").textContent =
+    `${model.order}-gram, ${model.vocabulary.toLocaleString("en")} words`;
+  byId("contexts").replaceChildren(...[...new Set([...has, ...USUAL_CONTEXTS])].map((name) => {
+    const chip = element("li", has.has(name) ? "has" : "", plainName(name));
+    chip.title = has.has(name) ? "In the loaded model" : "Not in the loaded model";
+    return chip;
+  }));
+  const counts = new Set([...has, ...used.map((name) => CONTEXT_OF_FIELD[name] ?? name)]);
+  for (const label of document.querySelectorAll("[data-context]")) {
+    label.classList.toggle("unused", !counts.has(label.dataset.context));
+  }
+}

@@ -1,0 +1,3 @@
+export function offerCorrection() {}
+export function onProfileChange() {}
+export function showProfile() {}
