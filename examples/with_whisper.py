@@ -46,7 +46,8 @@ def decode(model: Any, processor: Any, samples: np.ndarray) -> tuple[str, dict[s
     hypotheses = [
         {"text": text, "score": score} for text, score in zip(texts, sums.tolist(), strict=True)
     ]
-    return texts[0], {"hypotheses": hypotheses}
+    # The sums may put another beam first. `ordered` says that the first is still Whisper's choice.
+    return texts[0], {"hypotheses": hypotheses, "ordered": True}
 
 
 if __name__ == "__main__":

@@ -5,13 +5,14 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 import types
 from pathlib import Path
 
 import pytest
 
 from rescorer import Rescorer, train
-from rescorer.formats import FORMATS, read_body
+from rescorer.formats import format_names, read_body
 from rescorer.storage.registry import PARTS
 
 ROOT = Path(__file__).parents[1]
@@ -68,10 +69,20 @@ def test_a_context_model_takes_one_file_and_one_line(tmp_path, monkeypatch):
     assert (result.text, result.context_used) == ("light the room7", ["room"])
 
 
-def test_a_decoder_format_takes_one_file_and_one_line(monkeypatch):
-    as_module("rescorer.formats.mine", blocks("docs/architecture.md", "python")[1], monkeypatch)
-    monkeypatch.setitem(FORMATS, "mine", "mine")
-    (record,) = read_body(b"u1\t3\tturn on\nu1\t5\tturn off\n", "mine")
+def test_a_decoder_format_takes_one_file_and_an_entry_point(tmp_path, monkeypatch, request):
+    (module,) = [one for one in blocks("docs/architecture.md", "python") if "def read(" in one]
+    (entry,) = [one for one in blocks("docs/architecture.md", "toml") if "rescorer.formats" in one]
+    ((group, points),) = tomllib.loads(entry)["project"]["entry-points"].items()
+    as_module("my_package", "", monkeypatch)
+    as_module(points["costs"], module, monkeypatch)
+    installed = tmp_path / "my_package-1.dist-info"
+    installed.mkdir()
+    (installed / "METADATA").write_text("Name: my-package\nVersion: 1\n")
+    (installed / "entry_points.txt").write_text(f"[{group}]\ncosts = {points['costs']}\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    format_names.cache_clear()
+    request.addfinalizer(format_names.cache_clear)
+    (record,) = read_body(b"u1\t3\tturn on\nu1\t5\tturn off\n", "costs")
     assert [(one.text, one.score) for one in record.hypotheses] == [
         ("turn on", -3),
         ("turn off", -5),

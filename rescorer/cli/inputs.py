@@ -5,11 +5,12 @@ import logging
 from collections.abc import Iterator, Sequence
 
 from rescorer.cli.numbers import number_from, positive_integer
-from rescorer.formats import FORMATS, read_records
+from rescorer.cli.outputs import guarding_attachments
+from rescorer.formats import AUTO, FORMATS, format_names, read_records
 from rescorer.formats.join import join_records
 from rescorer.formats.layouts import LAYOUTS
+from rescorer.formats.source import Trace
 from rescorer.formats.symbols import read_symbols
-from rescorer.io.files import file_ending
 from rescorer.records import Record
 
 log = logging.getLogger(__name__)
@@ -19,14 +20,14 @@ def add_input_options(parser: argparse.ArgumentParser, metavar: str = "INPUT") -
     parser.add_argument(
         "input", metavar=metavar, help="a file, a directory, or - for standard input"
     )
-    add_reading_options(parser, "jsonl, or slf for a .slf file")
+    add_reading_options(parser, "told from the input")
 
 
 def add_reading_options(parser: argparse.ArgumentParser, default_format: str) -> None:
     group = parser.add_argument_group("reading the input")
     group.add_argument(
         "--format",
-        choices=FORMATS,
+        type=_format,
         metavar="F",
         help=f"one of {', '.join(FORMATS)} (default: {default_format})",
     )
@@ -75,13 +76,21 @@ def add_skipping_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_input(args: argparse.Namespace) -> Iterator[Record]:
+def _format(name: str) -> str:
+    if name != AUTO and name not in FORMATS and name not in format_names():
+        raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(format_names())}")
+    return name
+
+
+def read_input(args: argparse.Namespace, trace: Trace | None = None) -> Iterator[Record]:
     """The records, one at a time. Each names its file and line in `read_from`."""
-    format = args.format or ("slf" if file_ending(args.input) == "slf" else "jsonl")
-    return completed(read_decoded(args.input, format, args), args.join, args)
+    records = completed(read_decoded(args.input, args.format, args, trace), args.join, args)
+    return guarding_attachments(records, args)
 
 
-def read_decoded(path: str, format: str, args: argparse.Namespace) -> Iterator[Record]:
+def read_decoded(
+    path: str, format: str | None, args: argparse.Namespace, trace: Trace | None = None
+) -> Iterator[Record]:
     return read_records(
         path,
         format,
@@ -89,6 +98,7 @@ def read_decoded(path: str, format: str, args: argparse.Namespace) -> Iterator[R
         frame_shift=args.frame_shift,
         list_size=args.list_size,
         scale=args.scale,
+        trace=trace,
     )
 
 

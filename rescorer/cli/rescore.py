@@ -5,15 +5,19 @@ import logging
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
 
 from rescorer import limits
 from rescorer.cli.inputs import add_input_options, read_input
 from rescorer.cli.numbers import number_from, positive_integer
 from rescorer.cli.options import add_model_options, load_model
-from rescorer.cli.outputs import refuse_overwriting
+from rescorer.cli.outputs import refuse_emptying, refuse_overwriting
 from rescorer.cli.parallel import add_parallel_options
 from rescorer.errors import InputError, located
-from rescorer.formats.outputs import OUTPUTS, as_key
+from rescorer.formats.outputs import OUTPUTS, as_key, one_line
+from rescorer.formats.rewriting import SUBTITLES, next_passage, remainder, writes_back
+from rescorer.formats.source import Trace
 from rescorer.io.files import file_ending, open_output
 from rescorer.records import LARGEST, Record
 from rescorer.results import Result, warning_kind
@@ -21,6 +25,11 @@ from rescorer.results import Result, warning_kind
 log = logging.getLogger(__name__)
 
 _MOST_WARNINGS = 20
+# For these, a file named *.txt gets the text. For decoders' lists and lattices it gets JSON.
+_TRANSCRIPTS = (
+    *("whisper", "faster-whisper", "whisperx", "openai", "whisper-cpp", "deepgram", "assemblyai"),
+    *("text", "kaldi-text", *SUBTITLES),
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -52,9 +61,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("-o", "--out", metavar="OUT", help="default: standard output")
     group.add_argument(
         "--output-format",
-        choices=OUTPUTS,
+        choices=[*OUTPUTS, *SUBTITLES],
         metavar="F",
-        help=f"one of {', '.join(OUTPUTS)} (default: jsonl, unless OUT ends in .trn or .ctm)",
+        help=f"one of {', '.join([*OUTPUTS, *SUBTITLES])}; subtitles and plain text are written "
+        "back with only the edited words changed (default: jsonl, or as OUT's ending says)",
     )
     group.add_argument("--lattices", metavar="FILE", help="write the rescored lattices here")
     group.add_argument(
@@ -68,35 +78,51 @@ def run(args: argparse.Namespace) -> None:
     limits.HYPOTHESES.check(args.top or 1)
     if args.lattice_format and not args.lattices:
         raise InputError("--lattice-format needs --lattices FILE")
-    if args.mbr and _output_format(args) == "ctm":
+    trace = Trace()
+    records = _with_options(read_input(args, trace), args)
+    first = list(islice(records, 1))  # which shows the input's format
+    output_format = _output_format(args, trace.format)
+    lattice_format = args.lattice_format or ("kaldi" if trace.format == "kaldi" else "slf")
+    if args.mbr and output_format == "ctm":
         raise InputError("the minimum-Bayes-risk text has no word times, which CTM needs")
-    refuse_overwriting(args, args.out, args.lattices)
-    as_lines = OUTPUTS[_output_format(args)]
+    if output_format in SUBTITLES and Path(args.input).is_dir():
+        raise InputError(f"{args.input}: subtitles are written back one file at a time")
+    symbols = f"{args.lattices}.words.txt" if args.lattices and lattice_format == "kaldi" else None
+    refuse_overwriting(args, args.out, args.lattices, symbols)
+    if not first:
+        refuse_emptying(args.out, args.lattices)
+    back = writes_back(output_format, trace) and not Path(args.input).is_dir()
+
     with ExitStack() as files:
         output = files.enter_context(open_output(args.out))
         add_lattice = None
         if args.lattices:
             from rescorer.formats.lattices.archive import open_archive
 
-            format = args.lattice_format or ("kaldi" if args.format == "kaldi" else "slf")
-            archive = open_archive(args.lattices, format, args.symbols, args.frame_shift)
+            archive = open_archive(args.lattices, lattice_format, args.symbols, args.frame_shift)
             add_lattice = files.enter_context(archive)
-        for number, result in enumerate(_reporting_warnings(_results(args)), 1):
+        results = _reporting_warnings(_results(chain(first, records), args))
+        for number, result in enumerate(results, 1):
             key = as_key(number if result.id is None else result.id)
             if add_lattice and result.lattice:
                 with located(f"utterance {key}"):
                     add_lattice(result.lattice, key)
                 result.lattice = None
-            output.write(as_lines(result, key))
+            if back:
+                output.write(next_passage(trace, one_line(result)))
+            else:
+                output.write(OUTPUTS[output_format](result, key))
+                trace.passages.clear()
             if args.input == "-":  # a live decoder may be waiting for the answer
                 output.flush()
+        if back:
+            output.write(remainder(trace))
 
 
-def _results(args: argparse.Namespace) -> Iterable[Result]:
+def _results(records: Iterable[Record], args: argparse.Namespace) -> Iterable[Result]:
     from rescorer.engine import Rescorer
     from rescorer.jobs import spread
 
-    records = _with_options(read_input(args), args)
     results = spread(Rescorer.rescore_many, load_model(args), records, args.jobs, args.cluster)
     if sys.stderr.isatty() and (args.out or not sys.stdout.isatty()):
         from rescorer.io.progress import progress
@@ -134,9 +160,11 @@ def _reporting_warnings(results: Iterable[Result]) -> Iterator[Result]:
         log.warning("warning: the input holds no utterance")
 
 
-def _output_format(args: argparse.Namespace) -> str:
-    ending = file_ending(args.out or "")
-    return args.output_format or (ending if ending in ("trn", "ctm") else "jsonl")
+def _output_format(args: argparse.Namespace, input_format: str | None) -> str:
+    endings = {name: name for name in ("trn", "ctm", *SUBTITLES)}
+    if input_format in _TRANSCRIPTS:
+        endings["txt"] = "kaldi" if input_format == "kaldi-text" else "text"
+    return args.output_format or endings.get(file_ending(args.out or ""), "jsonl")
 
 
 def _weights(text: str) -> dict[str, float]:

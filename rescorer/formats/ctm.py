@@ -13,7 +13,10 @@ from rescorer.records import Record, Word
 
 COMMENT = ";;"
 _SECONDS = r"(\d{1,9}(?:\.\d*)?(?:e-\d+)?|\.\d+)"
-_LINE = re.compile(rf"\s*(\S+)\s+(\S+)\s+{_SECONDS}\s+{_SECONDS}\s+(\S+)", re.IGNORECASE)
+_CONFIDENCE = r"(?:\s+(0?\.\d+|[01](?:\.0*)?)(?!\S))?"
+_LINE = re.compile(
+    rf"\s*(\S+)\s+(\S+)\s+{_SECONDS}\s+{_SECONDS}\s+(\S+){_CONFIDENCE}", re.IGNORECASE
+)
 _MARK = re.compile(r"\s*(\S+)\s+(\S+)\s+\S+\s+\S+\s+<(alt|alt_begin|alt_end)>", re.IGNORECASE)
 _MARKUP = {"alt_begin": "{", "alt": "/", "alt_end": "}"}
 _LONGEST_UTTERANCE_SECONDS = 60.0
@@ -30,6 +33,7 @@ class Timed(NamedTuple):
     middle: float
     end: float
     text: str
+    confidence: float | None = None
 
 
 def fits(line: str) -> bool:
@@ -58,9 +62,9 @@ def timed_words(source: Source, lines: Lines) -> Iterator[Timed]:
             pending.append(Timed(found[1], found[2], inf, 0.0, 0.0, mark))
         elif found := _LINE.match(line):
             start, length = float(found[3]), float(found[4])
-            pending.append(
-                Timed(found[1], found[2], start, start + length / 2, start + length, found[5])
-            )
+            times = start, start + length / 2, start + length
+            confidence = float(found[6]) if found[6] else None
+            pending.append(Timed(found[1], found[2], *times, found[5], confidence))
         else:
             raise InputError(
                 f"{source.place(number)}: expected CTM, `recording channel start duration word`, "
@@ -74,7 +78,7 @@ def timed_words(source: Source, lines: Lines) -> Iterator[Timed]:
 
 
 def _joined(alternation: list[Timed]) -> Timed:
-    recordings, channels, starts, middles, ends, words = zip(*alternation, strict=True)
+    recordings, channels, starts, middles, ends, words, _ = zip(*alternation, strict=True)
     return Timed(
         recordings[-1], channels[-1], min(starts), max(middles), max(ends), " ".join(words)
     )

@@ -26,7 +26,7 @@ def read_record(fields: str | dict, place: str, folder: Path | None) -> Record:
         record = parse_record(fields)
     except InputError as error:
         other_format = isinstance(fields, str) and not fields.lstrip().startswith("{")
-        hint = "; if this is a decoder's own output, give its --format" if other_format else ""
+        hint = "; for a decoder's output or plain text, give its --format" if other_format else ""
         raise type(error)(f"{place}: {error}{hint}") from None
     record.read_from = place
     for attachment in (record.audio, record.lattice):

@@ -16,15 +16,15 @@ def _json_line(result: Result, key: str) -> str:
 
 
 def _plain_line(result: Result, key: str) -> str:
-    return f"{_one_line(result)}\n"
+    return f"{one_line(result)}\n"
 
 
 def _kaldi_line(result: Result, key: str) -> str:
-    return f"{key} {_one_line(result)}".rstrip() + "\n"
+    return f"{key} {one_line(result)}".rstrip() + "\n"
 
 
 def _trn_line(result: Result, key: str) -> str:
-    return f"{_one_line(result)} ({key})\n".lstrip()
+    return f"{one_line(result)} ({key})\n".lstrip()
 
 
 def _ctm_lines(result: Result, key: str) -> str:
@@ -45,7 +45,7 @@ def _ctm_lines(result: Result, key: str) -> str:
     return "".join(lines)
 
 
-def _one_line(result: Result) -> str:
+def one_line(result: Result) -> str:
     return " ".join((result.text if result.mbr_text is None else result.mbr_text).split())
 
 

@@ -1,25 +1,30 @@
 """What a reader reads: a file, standard input or the body of a request."""
 
 import io
-import json
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
-import msgspec
-
 from rescorer.errors import InputError
+from rescorer.formats.json_values import Lines, json_texts
+from rescorer.formats.passages import Passage
 from rescorer.io.files import file_ending, open_binary
+from rescorer.io.replay import Replay
 
-Lines = Iterable[tuple[int, str]]  # each with its number, from 1
+__all__ = ["Lines", "Source", "Trace", "natural_order", "visible_files"]
 
-_NEXT_VALUE = re.compile(r"\S")
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
-_SKIMMER = json.JSONDecoder(parse_int=float)  # finds where a value ends; `int` refuses long ones
+
+@dataclass
+class Trace:
+    """What has been read so far, for a caller that writes the input back."""
+
+    format: str | None = None
+    passages: deque[Passage] = field(default_factory=deque)  # each comes before its record does
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,9 @@ class Source:
     frame_shift: float | None = None  # seconds, for output that counts frames
     list_size: int | None = None  # for output that does not mark where a list ends
     within: str = ""  # the folders to put before `stem`, where another file has the same one
+    columns: dict[str, str] | None = None  # for a table: the field that each of its columns holds
+    trace: Trace | None = None
+    replay: Replay | None = None  # of a pipe whose start has been read
 
     @property
     def path(self) -> Path | None:
@@ -46,6 +54,10 @@ class Source:
     def ending(self) -> str:
         return file_ending(self.name)
 
+    @property
+    def is_request(self) -> bool:
+        return self.body is not None
+
     def __str__(self) -> str:
         return "standard input" if self.name == "-" else self.name
 
@@ -56,26 +68,34 @@ class Source:
         """The files under a directory, with numbers in their names in order; else just itself."""
         if not (self.path and self.path.is_dir()):
             return [self]
-        names = [str(file) for file in self.path.rglob("[!.]*") if file.is_file()]
-        if not names:
+        if not (paths := visible_files(self.path)):
             raise InputError(f"{self}: the directory is empty")
-        files = [replace(self, name=name) for name in sorted(names, key=natural_order)]
+        return self.among(paths)
+
+    def among(self, paths: list[Path]) -> list["Source"]:
+        """Some of the files under this directory, with stems that tell their folders apart."""
+        files = [replace(self, name=str(path)) for path in paths]
         if len({file.stem for file in files}) == len(files):
             return files
-        folders = (Path(file.name).relative_to(self.path).parent.parts for file in files)
+        folders = (path.relative_to(self.name).parent.parts for path in paths)
         return [
             replace(file, within="".join(f"{folder}/" for folder in its_folders))
             for file, its_folders in zip(files, folders, strict=True)
         ]
 
     def open(self) -> AbstractContextManager[IO[bytes]]:
+        if self.replay:
+            return self.replay.open()
         return open_binary(self.name) if self.body is None else io.BytesIO(self.body)
 
-    def lines(self) -> Iterator[tuple[int, str]]:
+    def lines(self, verbatim: bool = False, errors: str = "strict") -> Iterator[tuple[int, str]]:
+        """`verbatim` keeps the byte-order mark and the line ends. `errors` is as for `open`."""
         number = 0
+        encoding, newline = ("utf-8", "") if verbatim else ("utf-8-sig", None)
         with self.open() as stream:
             try:
-                for number, line in enumerate(io.TextIOWrapper(stream, "utf-8-sig"), 1):
+                text = io.TextIOWrapper(stream, encoding, errors, newline)
+                for number, line in enumerate(text, 1):
                     if "\0" in line:
                         raise InputError(
                             f"{self.place(number)}: it holds NUL bytes, so is binary or UTF-16; "
@@ -94,54 +114,22 @@ class Source:
 
     def json_texts(self, lines: Lines | None = None) -> Iterator[tuple[str, str]]:
         """The place and text of each JSON value: one to a line, or spread over many lines."""
-        remaining = iter(self.lines() if lines is None else lines)
-        label, trusted = self.place(""), False
-        for number, line in remaining:
-            if not (text := line.strip()):
-                continue
-            # Once one line has been a whole value, a closing bracket is taken as proof.
-            if text[0] not in "[{" or (text[-1] in "]}" and (trusted or _is_json(text))):
-                trusted = True
-                yield f"{label}{number}", text
-            else:
-                yield from self._split_json(number, _until_balanced(line, remaining))
-
-    def _split_json(self, first_line: int, text: str) -> Iterator[tuple[str, str]]:
-        number, position = first_line, 0
-        while found := _NEXT_VALUE.search(text, position):
-            try:
-                _, end = _SKIMMER.raw_decode(text, found.start())
-            except json.JSONDecodeError as error:
-                line = first_line + text.rstrip().count("\n", 0, error.pos)
-                is_repr = text.startswith("'", error.pos)
-                cause = "it has Python's single quotes; use json.dumps" if is_repr else error.msg
-                raise InputError(f"{self.place(line)}: not valid JSON: {cause}") from None
-            except RecursionError:
-                raise InputError(f"{self.place(number)}: the JSON is nested too deeply") from None
-            number += text.count("\n", position, found.start())
-            yield self.place(number), text[found.start() : end]
-            number += text.count("\n", found.start(), end)
-            position = end
+        return json_texts(self.lines() if lines is None else lines, self.place(""))
 
 
-def _until_balanced(first: str, following: Lines) -> str:
-    """`first`, and as many of the following lines as it takes to close its brackets."""
-    taken, depth = [], 0
-    for line in chain([first], (line for _, line in following)):
-        taken.append(line)
-        bare = _STRING.sub("", line)
-        depth += bare.count("{") + bare.count("[") - bare.count("}") - bare.count("]")
-        if depth <= 0:
-            break
-    return "".join(taken)
+def visible_files(folder: Path) -> list[Path]:
+    """In natural order, leaving out hidden files, and all that is in a hidden folder."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = filter(_is_visible, folders)
+        found += [Path(parent, name) for name in filter(_is_visible, names)]
+    return sorted(filter(Path.is_file, found), key=lambda path: natural_order(str(path)))
 
 
-def _is_json(text: str) -> bool:
-    try:
-        msgspec.json.decode(text, type=msgspec.Raw)
-    except (msgspec.DecodeError, RecursionError):
-        return False
-    return True
+def _is_visible(name: str) -> bool:
+    """Those that an editor or a file manager leaves count as hidden too."""
+    litter = name.lower() in ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
+    return not (litter or name.startswith((".", "~$")) or name.endswith("~"))
 
 
 def natural_order(name: str) -> str:

@@ -2,9 +2,10 @@
 
 import io
 import os
+import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
@@ -14,6 +15,8 @@ from isal.igzip_lib import IsalError
 from rescorer.errors import InputError
 
 FilePath = str | os.PathLike[str]
+
+_PRIVATE = 0o600
 
 
 @contextmanager
@@ -43,7 +46,10 @@ def open_text(path: FilePath) -> Iterator[IO[str]]:
 
 @contextmanager
 def open_output(path: FilePath | None) -> Iterator[IO[str]]:
-    """Write UTF-8 text that takes its name only once complete. None or `-` is standard output."""
+    """Write UTF-8 text that takes its name only once complete. None or `-` is standard output.
+
+    Until then only its owner can read it. Then it has the permissions of the file it replaces.
+    """
     if path is None or str(path) == "-":
         yield sys.stdout
         return
@@ -58,12 +64,33 @@ def open_output(path: FilePath | None) -> Iterator[IO[str]]:
         raise InputError(f"{path}: its folder does not exist")
     partial = final.with_name(f".{final.name}.{os.getpid()}.partial")
     try:
+        partial.unlink(missing_ok=True)
+        partial.touch(_PRIVATE if final.exists() else 0o666, exist_ok=False)
+        usual = stat.S_IMODE(partial.stat().st_mode)  # for a new file, as the umask has it
+        _set_mode(partial, _PRIVATE)
         opener = igzip.open if _is_gzip(path) else open
-        with opener(partial, "wt", encoding="utf-8") as stream:
+        with opener(partial, "wt", encoding="utf-8", newline="") as stream:
             yield stream
+        _set_mode(partial, _inherit(final, partial) if final.exists() else usual)
         partial.replace(final)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _inherit(old: Path, new: Path) -> int:
+    """Give `new` the owner and group of `old` where that is allowed, and return the mode for it."""
+    status = old.stat()
+    for owner in (status.st_uid, -1) if hasattr(os, "chown") else ():
+        with suppress(OSError):
+            os.chown(new, owner, status.st_gid)
+            break
+    mode = stat.S_IMODE(status.st_mode)
+    return mode if new.stat().st_gid == status.st_gid else mode & ~stat.S_IRWXG
+
+
+def _set_mode(path: Path, mode: int) -> None:
+    with suppress(OSError):  # some file systems have no modes
+        path.chmod(mode)
 
 
 def file_ending(path: FilePath) -> str:

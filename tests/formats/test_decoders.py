@@ -37,9 +37,10 @@ VOSK = {
 }
 
 
-def test_vosk_confidence_is_a_score_and_partials_are_skipped():
+def test_vosk_confidence_is_a_score_and_a_partial_result_is_marked():
     silence = {"alternatives": [{"text": "", "confidence": 1.0}]}
-    heard, silent, single = read("vosk", {"partial": "o"}, VOSK, silence, {"text": "off"})
+    early, heard, silent, single = read("vosk", {"partial": "o"}, VOSK, silence, {"text": "off"})
+    assert (scored(early), early.partial, heard.partial) == ([("o", None)], True, False)
     assert scored(heard) == [("on", 3001), ("", 3000)]
     assert (timed(heard.hypotheses[0]), heard.offset) == ([("on", 7.2, 7.5)], 7.2)
     assert (scored(silent), scored(single)) == ([("", None)], [("off", None)])
@@ -176,7 +177,8 @@ def test_google_gives_ranks_and_times_for_the_first_only(times):
         {"alternatives": [first, {"transcript": " off"}]},
         {"alternatives": [{"words": words}]},
     ]
-    [record] = read("google", {"results": results})
+    record, interim = read("google", {"results": results})
+    assert (scored(interim), interim.partial) == ([("o", None)], True)
     assert scored(record) == [("on", None), ("off", None)]
     assert (timed(record.hypotheses[0]), record.hypotheses[1].words) == ([("on", 0, 1.3)], None)
 
@@ -256,8 +258,8 @@ def test_archives_are_cut_into_lattices(monkeypatch, block, newline):
         ("vosk", '{"text": ""}\n{"results": []}', "line 2: not Vosk's"),
         ("vosk", '{"alternatives": [{"text": "a", "confidence": 1e300}]}', "score"),
         ("google", VOSK, "not Google's"),
-        ("aws", {"results": {"items": []}}, "ShowAlternatives"),
-        ("azure", {"RecognitionStatus": "Success", "DisplayText": "On."}, "detailed"),
+        ("aws", {"results": {"items": []}}, "no transcript from Amazon"),
+        ("azure", {"RecognitionStatus": "Success"}, "no `NBest`"),
         ("transformers", {"sequences": [[1, 2]]}, "batch_decode"),
         ("ctranslate2", {"sequences": [["a"]], "scores": [-1, -2]}, "differ in number"),
         ("pyctcdecode", "3", "line 1: not pyctcdecode's"),

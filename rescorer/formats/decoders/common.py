@@ -2,34 +2,46 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 import msgspec
 
 from rescorer.errors import InputError, located
+from rescorer.formats.json_values import parse_output
 from rescorer.formats.jsonl import read_record
-from rescorer.formats.source import Source
-from rescorer.records import Record, parse_json
+from rescorer.formats.source import Lines, Source
+from rescorer.records import Record
 
 Fields = dict[str, Any]  # of a record or a hypothesis, as they would be in JSON
 Utterance = tuple[str, Fields]  # where it stands in the input, and its record
 Shape = TypeVar("Shape")
+_NESTING = (dict, list)
 
 
+@lru_cache(maxsize=1024)
 def _plain_name(name: str) -> str:
     return name.lower().replace("_", "")
 
 
 class Output(msgspec.Struct, rename=_plain_name):
-    """A piece of a decoder's JSON. `startTime`, `StartTime` and `start_time` are one field."""
+    """A piece of a decoder's JSON. `startTime`, `StartTime` and `start_time` are one field.
+
+    A format with only one spelling uses a plain `Struct`, which is read several times as fast.
+    """
 
 
-def documents(source: Source, shape: type[Shape]) -> Iterator[tuple[str, Shape]]:
+def documents(
+    source: Source, shape: type[Shape], lines: Lines | None = None
+) -> Iterator[tuple[str, Shape]]:
     """Each JSON object of the source, with its place. An array stands for its items."""
-    for place, text in source.json_texts():
+    for place, text in source.json_texts(lines):
+        if not issubclass(shape, Output) and (document := _decoded(text, shape)) is not None:
+            yield place, document
+            continue
         with located(place):
-            value = parse_json(text)
+            value = parse_output(text)
         if isinstance(value, list):
             for number, item in enumerate(value, 1):
                 yield f"{place}, item {number}", convert(item, shape, f"{place}, item {number}")
@@ -37,16 +49,28 @@ def documents(source: Source, shape: type[Shape]) -> Iterator[tuple[str, Shape]]
             yield place, convert(value, shape, place)
 
 
+def _decoded(text: str, shape: type[Shape]) -> Shape | None:
+    try:
+        return msgspec.json.decode(text, type=shape, strict=False)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+
+
 def convert(value: Any, shape: type[Shape], place: str) -> Shape:
     try:
-        return msgspec.convert(_with_plain_names(value), shape, strict=False)
-    except (msgspec.ValidationError, RecursionError) as error:
+        named = _with_plain_names(value) if issubclass(shape, Output) else value
+        return msgspec.convert(named, shape, strict=False)
+    except (msgspec.ValidationError, UnicodeError, RecursionError) as error:
         raise InputError(f"{place}: not this decoder's output: {error}") from None
 
 
 def _with_plain_names(value: Any) -> Any:
     if isinstance(value, dict):
-        return {_plain_name(name): _with_plain_names(item) for name, item in value.items()}
+        return {
+            _plain_name(name[:80]): _with_plain_names(item) if type(item) in _NESTING else item
+            for name, item in value.items()
+            if item is not None  # SDKs write null for what the services leave out
+        }
     return [_with_plain_names(item) for item in value] if isinstance(value, list) else value
 
 
@@ -56,20 +80,26 @@ def as_records(
     """Those without an id take the file's name, numbered if there are several.
 
     The utterances of `one_recording` form a conversation. A request names its own of both.
+    Partial results count only in a request: a file also holds the final ones that replace them.
     """
-    rest = iter(utterances)
+    rest = (one for one in utterances if source.is_request or not one[1].get("partial"))
     first = list(islice(rest, 2 if source.path else 0))
     for number, (place, fields) in enumerate(chain(first, rest), 1):
-        if source.body is None and fields.get("id") is None:
+        if not source.is_request and fields.get("id") is None:
             numbered = f"{source.stem}-{number}" if source.stem else str(number)
             fields["id"] = source.stem if len(first) == 1 else numbered
-        if source.body is None and one_recording:
+        if not source.is_request and one_recording:
             fields["conversation"] = str(source)
         yield read_record(fields, place, None)
 
 
 def nothing_heard(warning: str | None = None) -> Fields:
     return {"hypotheses": [{"text": ""}], "warnings": [warning] if warning else []}
+
+
+def ranked(hypotheses: list[Fields]) -> list[Fields]:
+    """A service's alternatives, without the empty placeholders that may follow its choice."""
+    return (hypotheses[:1] or [{"text": ""}]) + [one for one in hypotheses[1:] if one["text"]]
 
 
 def read_score(text: str, place: str) -> float:

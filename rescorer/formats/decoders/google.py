@@ -1,6 +1,6 @@
 """Google Speech-to-Text v1 and v2. Only the first alternative has a confidence, so rank serves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rescorer.errors import InputError
 from rescorer.formats.decoders.common import (
@@ -10,8 +10,10 @@ from rescorer.formats.decoders.common import (
     as_records,
     documents,
     nothing_heard,
+    ranked,
     read_score,
 )
+from rescorer.formats.decoders.turns import commonest, timed_word, turns, voice
 from rescorer.formats.source import Source
 from rescorer.records import Name, Record
 
@@ -30,6 +32,9 @@ class _Word(Output):
     end_time: _Time = None
     start_offset: _Time = None  # v2
     end_offset: _Time = None
+    confidence: float = 0  # protobuf writes 0 and "" for what is not set
+    speaker_tag: int = 0
+    speaker_label: str = ""
 
 
 class _Alternative(Output):
@@ -42,6 +47,13 @@ class _Result(Output):
     channel_tag: Name | None = None
     is_final: bool | None = None
     stability: float = 0  # set on a stream's interim results only
+    result_end_time: _Time = None
+    result_end_offset: _Time = None
+    language_code: str = ""
+
+    @property
+    def is_interim(self) -> bool:
+        return self.is_final is False or bool(self.stability and not self.is_final)
 
 
 class _Status(Output):
@@ -53,7 +65,8 @@ class _Response(Output):
     inline_result: "_Response | None" = None
     transcript: "_Response | None" = None
     error: _Status | None = None
-    response: "_Response | None" = None  # of a long-running operation
+    name: str | None = None  # of a long-running operation
+    response: "_Response | None" = None
     total_billed_time: _Time = None
     metadata: dict | None = None
     speech_event_type: Name | None = None
@@ -66,46 +79,93 @@ def read(source: Source) -> Iterator[Record]:
 def _utterances(source: Source) -> Iterator[Utterance]:
     for place, document in documents(source, _Response):
         response = _unwrapped(document, place)
-        if response.results is None and not response.speech_event_type:
-            if response.total_billed_time is None and not response.metadata:
-                raise InputError(f"{place}: not Google's output: it has no `results`")
-            yield place, nothing_heard()
-        for result in response.results if isinstance(response.results, list) else []:
-            interim = result.is_final is False or (result.stability and not result.is_final)
-            # With diarization, a last result without a transcript repeats every word.
-            if not interim and any(one.transcript.strip() for one in result.alternatives):
-                hypotheses = [_hypothesis(one, place) for one in result.alternatives]
-                offset = (hypotheses[0]["words"] or [{}])[0].get("start")
-                speaker = result.channel_tag or None
-                yield place, {"hypotheses": hypotheses, "offset": offset, "speaker": speaker}
+        results = response.results if isinstance(response.results, list) else []
+        streamed = response.speech_event_type is not None or any(
+            result.is_final or result.is_interim for result in results
+        )
+        billed = response.total_billed_time is not None or response.metadata
+        if response is document and response.results is None and not (streamed or billed):
+            raise InputError(f"{place}: not Google's output: it has no `results`")
+        finals = _finals([result for result in results if not result.is_interim], place)
+        for fields in finals or ([] if streamed else [nothing_heard()]):
+            yield place, fields
+        # A stream's interim results are the steady and the unsteady part of one text.
+        interim = [it for result in results if result.is_interim for it in result.alternatives[:1]]
+        if interim:
+            text = "".join(one.transcript for one in interim).strip()
+            speaker = results[-1].channel_tag or None
+            yield place, {"hypotheses": [{"text": text}], "speaker": speaker, "partial": True}
 
 
 def _unwrapped(response: _Response, place: str) -> _Response:
     """The part that holds the results, in an operation or a batch."""
     if response.error and response.error.code:
         raise InputError(f"{place}: Google sent an error, with code {response.error.code!s:.40}")
+    if response.name and not response.response and response.results is None:
+        raise InputError(f"{place}: no transcript in this file: the operation had not finished")
     inner = response.response or response.inline_result or response.transcript
     if isinstance(response.results, dict):
-        if len(response.results) != 1:
+        if len(response.results) > 1:
             raise InputError(f"{place}: this batch has several recordings; save each apart")
-        (inner,) = response.results.values()
+        inner = next(iter(response.results.values()), _Response())
+        if not (inner.inline_result or inner.transcript or (inner.error and inner.error.code)):
+            raise InputError(
+                f"{place}: no transcript in this file: the batch wrote it to Cloud Storage"
+            )
     return _unwrapped(inner, place) if inner else response
+
+
+def _finals(results: list[_Result], place: str) -> list[Fields]:
+    # With diarization, the last result repeats every word, and only there do they have speakers.
+    speakers = {
+        (word.word, *_times(word, place)): word.speaker_label or word.speaker_tag
+        for result in results
+        for one in result.alternatives[:1]
+        for word in one.words
+        if word.speaker_label or word.speaker_tag
+    }
+    several = len({result.channel_tag for result in results}) > 1
+    timed: list[tuple[float, Fields]] = []
+    for result in results:
+        if not any(one.transcript.strip() for one in result.alternatives):
+            continue
+        hypotheses = ranked([_hypothesis(one, place) for one in result.alternatives])
+        words = hypotheses[0]["words"] or []
+        who = [speakers.get((word["word"], word["start"], word["end"])) for word in words]
+        channel = result.channel_tag or None if several or not any(who) else None
+        found = [{"hypotheses": hypotheses, "offset": words[0]["start"] if words else None}]
+        found[0]["speaker"] = voice(channel, commonest(who))
+        if len(hypotheses) == 1 and len(set(who)) > 1:
+            found = turns(hypotheses[0]["text"], words, who, channel)
+        end = _seconds(result.result_end_time or result.result_end_offset, place)
+        for fields in found:
+            fields["language"] = result.language_code or None
+            timed.append((fields["offset"] if words else end, fields))
+    if several:  # each channel's results come together
+        timed.sort(key=lambda pair: pair[0])
+    return [fields for _, fields in timed]
 
 
 def _hypothesis(alternative: _Alternative, place: str) -> Fields:
     text = alternative.transcript.strip()
-    listed = alternative.words
-    if " " in text or text.isascii():  # diarization also lists the words of earlier results
-        listed = listed[max(0, len(listed) - len(text.split())) :]
     words = [
-        {
-            "word": word.word,
-            "start": _seconds(word.start_time or word.start_offset, place),
-            "end": _seconds(word.end_time or word.end_offset, place),
-        }
-        for word in listed
+        timed_word(word.word, *_times(word, place), word.confidence or None)
+        for word in _own_words(alternative.words, text)
     ]
-    return {"text": text, "words": words if any(word["end"] for word in words) else None}
+    known = any(word["end"] for word in words)
+    return {"text": text, "words": words if known else None}
+
+
+def _own_words(listed: Sequence[_Word], text: str) -> Sequence[_Word]:
+    """Without those of earlier results, which diarization lists again."""
+    if " " in text or text.isascii():
+        return listed[max(0, len(listed) - len(text.split())) :]
+    return listed
+
+
+def _times(word: _Word, place: str) -> tuple[float, float]:
+    start, end = word.start_time or word.start_offset, word.end_time or word.end_offset
+    return _seconds(start, place), _seconds(end, place)
 
 
 def _seconds(time: _Time, place: str) -> float:

@@ -6,6 +6,7 @@ They come as files in a directory, or joined end to end in that order.
 import re
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from rescorer.errors import InputError, located
@@ -23,6 +24,8 @@ _NAMES = {
     "acoustic costs": {"ac", "acwt", "accost", "accosts", "acoustic", "am"},
     "words": {"words", "word", "text", "tra", "trans", "transcriptions", "hyp", "hyps"},
 }
+# Kaldi's rnnlmrescore.sh leaves several of each. These are the first pass's own, spelled out.
+_CHOSEN = ("words_text", "lmwt.withlm", "acwt")
 _KEY = re.compile(r"(.+)-(\d{1,9})")
 
 
@@ -79,6 +82,8 @@ def _archives(folder: Source, files: list[Source]) -> list[Source]:
         if content := next((content for content in _NAMES if _NAMES[content] & pieces), None):
             found[content].append(file)
     for content, matches in found.items():
+        if len(matches) > 1:
+            matches[:] = [file for file in matches if Path(file.name).name in _CHOSEN] or matches
         if len(matches) != 1:
             raise InputError(
                 f"{folder}: {len(matches)} files are named as {content}; "

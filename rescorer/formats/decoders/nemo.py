@@ -1,23 +1,67 @@
-"""NeMo's beams file: `text<TAB>score`, the same number of lines for each utterance."""
+"""NeMo's beams: a file of `text<TAB>score`, or `NBestHypotheses` as JSON.
+
+A transducer ranks by score over length and writes the raw score, so the order is kept.
+"""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
-from rescorer.errors import InputError
-from rescorer.formats.decoders.common import Utterance, as_records, list_size, read_score
-from rescorer.formats.source import Source
+from rescorer.errors import InputError, located
+from rescorer.formats.decoders.common import (
+    Output,
+    Utterance,
+    as_records,
+    convert,
+    list_size,
+    read_score,
+)
+from rescorer.formats.json_values import parse_output
+from rescorer.formats.source import Lines, Source
 from rescorer.formats.table import split_at_tabs
-from rescorer.records import Record
+from rescorer.records import Name, Record
+
+_FEWEST_WORDS = 3  # shorter rivals, such as `no` and `go on`, need not look alike
+
+
+class _Hypothesis(Output):
+    text: str
+    score: float
+
+
+class _List(Output):
+    n_best_hypotheses: list[_Hypothesis]
+    id: Name | None = None
 
 
 def read(source: Source) -> Iterator[Record]:
-    return as_records(source, _utterances(source))
+    lines = (pair for pair in source.lines() if not pair[1].isspace())
+    head = list(islice(lines, 1))
+    is_json = any(line.lstrip()[0] in "[{" and "\t" not in line.strip() for _, line in head)
+    return as_records(source, (_marked if is_json else _unmarked)(source, chain(head, lines)))
 
 
-def _utterances(source: Source) -> Iterator[Utterance]:
+def _marked(source: Source, lines: Lines) -> Iterator[Utterance]:
+    for place, text in source.json_texts(lines):
+        with located(place):
+            value = parse_output(text)
+        for item in _lists(value):
+            found = convert(item, _List, place)
+            beams = [{"text": one.text, "score": one.score} for one in found.n_best_hypotheses]
+            yield place, {"id": found.id, "hypotheses": beams or [{"text": ""}], "ordered": True}
+
+
+def _lists(value: object) -> list[object]:
+    """One `NBestHypotheses`, the bare list that it holds, or an array of either."""
+    if not isinstance(value, list):
+        return [value]
+    is_bare = any(isinstance(item, dict) and "text" in item for item in value[:1])
+    items = [value] if is_bare else value
+    return [{"n_best_hypotheses": item} if isinstance(item, list) else item for item in items]
+
+
+def _unmarked(source: Source, lines: Lines) -> Iterator[Utterance]:
     numbers, texts, scores = [], [], []
-    for number, line in source.lines():
-        if line.isspace():
-            continue
+    for number, line in lines:
         *text, score = split_at_tabs(line.rstrip())
         if not text:
             raise InputError(f"{source.place(number)}: expected a text, a tab and a score")
@@ -26,8 +70,31 @@ def _utterances(source: Source) -> Iterator[Utterance]:
         scores.append(read_score(score, source.place(number)))
     size = list_size(scores, source.list_size, str(source))
     warnings = []
-    if not source.list_size and (source.body is None or size < len(scores)):
+    if not source.list_size and (not source.is_request or size < len(scores)):
         warnings = [f"taken as lists of {size}, going by the scores; --list-size makes sure"]
+    for at in range(len(texts)):
+        if at % size and _unrelated(texts[at - 1], texts[at], scores[at] > scores[at - 1]):
+            raise InputError(
+                f"{source.place(numbers[at])}: another utterance seems to begin here, in a list "
+                f"of {size}; for lists that vary in length, save NBestHypotheses as JSON"
+            )
     for first in range(0, len(scores), size):
         beams = [{"text": texts[at], "score": scores[at]} for at in range(first, first + size)]
-        yield source.place(numbers[first]), {"hypotheses": beams, "warnings": warnings}
+        fields = {"hypotheses": beams, "ordered": True, "warnings": warnings}
+        yield source.place(numbers[first]), fields
+
+
+def _unrelated(before: str, text: str, rises: bool) -> bool:
+    """Whether two texts share too few runs of three letters to be rivals in one beam search."""
+    if before[:8] == text[:8] or before[-8:] == text[-8:]:
+        return False
+    if max(len(before.split()), len(text.split())) < _FEWEST_WORDS:
+        return False
+    fewer, more = sorted(map(_trigrams, (before, text)), key=len)
+    shared = len(fewer & more)
+    return bool(fewer) and (3 * shared < len(fewer) if rises else not shared)
+
+
+def _trigrams(text: str) -> set[str]:
+    letters = "".join(text.lower().split())
+    return {letters[at : at + 3] for at in range(len(letters) - 2)}

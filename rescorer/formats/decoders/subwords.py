@@ -15,6 +15,10 @@ LengthPenalty = Annotated[float, Meta(ge=-10, le=10)]
 
 _SPECIAL_TOKEN = re.compile(r"<\|[^<>|]*\|>|</?s>|<pad>")
 _TOKENS_PER_WORD = 1.3
+_ONE_TEXT = (
+    "all the beams are one text; Whisper's own `generate` repeats its winner, "
+    "so call `GenerationMixin.generate`"
+)
 
 # Byte-level BPE writes the printable bytes as themselves, and the rest as letters from U+0100.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -44,16 +48,18 @@ def summed_beams(
     place: str,
 ) -> Fields:
     """A record whose scores are sums again. `lengths` count the generated tokens."""
+    warnings = [_ONE_TEXT] if len(texts) > 1 and len(set(texts)) == 1 else []
     if not scores:
-        return {"hypotheses": [{"text": text} for text in texts]}
+        return {"hypotheses": [{"text": text} for text in texts], "warnings": warnings}
     if len(scores) != len(texts) or (lengths and len(lengths) != len(texts)):
         raise InputError(f"{place}: the texts, scores and token ids differ in number")
-    fields: Fields = {}
+    # The search ranked by score over length, which the sums need not follow.
+    fields: Fields = {"ordered": list(scores) == sorted(scores, reverse=True), "warnings": warnings}
     if not lengths and penalty:
         # One factor for the whole list, so that a guess does not change the decoder's order.
         usual = 1 + _TOKENS_PER_WORD * sum(len(text.split()) for text in texts) / len(texts)
         fields["scale"] = usual**penalty
-        fields["warnings"] = ["no token ids came with the scores, so their scale is an estimate"]
+        warnings.append("no token ids came with the scores, so their scale is an estimate")
     fields["hypotheses"] = [
         {"text": text, "score": score * max(length, 1) ** penalty}
         for text, score, length in zip(texts, scores, lengths or [1] * len(texts), strict=True)

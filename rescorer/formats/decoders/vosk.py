@@ -31,6 +31,7 @@ class _Alternative(Output):
 class _Result(_Alternative):
     alternatives: list[_Alternative] | None = None
     partial: str | None = None
+    partial_result: tuple[_Word, ...] = ()
     id: Name | None = None
 
 
@@ -43,6 +44,8 @@ def _utterances(source: Source) -> Iterator[Utterance]:
         if result.alternatives is None and result.text is None:
             if result.partial is None:
                 raise InputError(f"{place}: not Vosk's output: it has no `alternatives` or `text`")
+            heard = _hypothesis(_Alternative(result.partial, result=result.partial_result))
+            yield place, {"hypotheses": [heard], "id": result.id, "partial": True}
             continue
         alternatives = result.alternatives or [result]
         fields = nothing_heard()  # silence comes with a score that is only a placeholder

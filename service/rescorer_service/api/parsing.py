@@ -3,7 +3,7 @@
 import asyncio
 import codecs
 import json
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Annotated, NamedTuple, TypeVar
@@ -14,7 +14,7 @@ from starlette.datastructures import Headers, QueryParams
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from rescorer.errors import InputError, LimitError, located
-from rescorer.formats import FORMATS, read_body
+from rescorer.formats import AUTO, format_names, read_body
 from rescorer.formats.symbols import read_symbols
 from rescorer.records import Audio, Name, Record, parse_json, parse_record
 from rescorer_service.api.json_shape import check_shape
@@ -35,7 +35,11 @@ class Reading(msgspec.Struct):
     """The query parameters that say how to read a decoder's own output."""
 
     format: Annotated[
-        str, Meta(description="Whose output the body is", extra_json_schema={"enum": [*FORMATS]})
+        str,
+        Meta(
+            description="Whose output the body is",
+            extra_json_schema={"enum": [AUTO, *format_names()]},
+        ),
     ]
     frame_shift: Annotated[float, Meta(gt=0, le=10, description="Seconds a frame")] | None = None
     list_size: Annotated[int, Meta(ge=1, le=10_000, description="Lines an utterance")] | None = None
@@ -118,17 +122,16 @@ class Parser:
         if context.id is not None:
             raise InputError("query: the records of a batch cannot share an `id`")
         most = self._max_batch
-        items = _json_items(body) if reading is None else self._decoder_output(body, reading, most)
+        found = _json_items(body) if reading is None else self._decoder_output(body, reading)
+        items: list[bytes | Record] = list(islice(found, most + 1))
         if len(items) > most:
             raise LimitError(f"the batch is over the limit of {most:,} records")
         return [self._batch_item(item, context) for item in items]
 
-    def _decoder_output(self, body: bytes, reading: Reading, most: int) -> list[Record]:
-        """At most `most` records and one more, which shows that there are too many."""
+    def _decoder_output(self, body: bytes, reading: Reading) -> Iterator[Record]:
         if body[:1024].removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", b"[")):
             check_shape(body)
-        records = read_body(body, symbols=self._symbols, **msgspec.structs.asdict(reading))
-        return list(islice(records, most + 1))
+        return read_body(body, symbols=self._symbols, **msgspec.structs.asdict(reading))
 
     def _batch_item(self, item: bytes | Record, context: Record) -> Record | Failure:
         try:

@@ -1,0 +1,117 @@
+"""The JSON of Whisper, faster-whisper, WhisperX, OpenAI's API and the `transformers` pipeline.
+
+Each segment is a record with one hypothesis.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from rescorer.errors import InputError
+from rescorer.formats.decoders.common import Fields, Utterance, as_records, documents
+from rescorer.formats.decoders.turns import timed_word, turns, utterance
+from rescorer.formats.source import Source
+from rescorer.records import Name, Record
+
+# OpenAI's API gives the language's name, where the others give its tag.
+_LANGUAGES = (
+    "english:en chinese:zh mandarin:zh cantonese:yue spanish:es french:fr german:de italian:it "
+    "portuguese:pt dutch:nl russian:ru japanese:ja korean:ko arabic:ar hindi:hi turkish:tr "
+    "polish:pl swedish:sv ukrainian:uk vietnamese:vi indonesian:id thai:th"
+)
+_TAGS = dict(pair.split(":") for pair in _LANGUAGES.split())
+
+
+class _Word(Struct):
+    word: str | None = None
+    text: str = ""  # whisper-timestamped
+    start: float | None = None  # WhisperX cannot time some numerals
+    end: float | None = None
+    probability: float | None = None
+    score: float | None = None  # WhisperX
+    confidence: float | None = None  # whisper-timestamped
+    speaker: Name | None = None
+
+
+_OldWord = tuple[float, float, str, float]  # faster-whisper's, while it was a named tuple
+
+
+class _Segment(Struct):
+    text: str | None = None
+    start: float | None = None
+    words: list[_Word | _OldWord] | None = None
+    speaker: Name | None = None
+
+
+class _Chunk(Struct):
+    text: str
+    timestamp: tuple[float | None, float | None] = (None, None)
+
+
+class _Transcript(_Segment):
+    """A whole transcript, or one of a list of segments."""
+
+    segments: list[_Segment] | None = None
+    chunks: list[_Chunk] | None = None
+    language: str | None = None
+    task: str | None = None
+    error: object = None
+
+
+def read(source: Source) -> Iterator[Record]:
+    return as_records(source, _utterances(source), one_recording=True)
+
+
+def _utterances(source: Source) -> Iterator[Utterance]:
+    for place, transcript in documents(source, _Transcript):
+        if transcript.text is None and transcript.segments is None:
+            cause = "the service sent an error" if transcript.error else "no `text` or `segments`"
+            raise InputError(f"{place}: not Whisper's transcript: {cause}")
+        name = (transcript.language or "").lower()
+        language = "en" if transcript.task == "translate" else _TAGS.get(name, name or None)
+        for number, segment in enumerate(_segments(transcript), 1):
+            if segment.text is None:
+                raise InputError(f"{place}, segment {number}: it has no `text`")
+            for fields in _turns(segment, segment.text):
+                yield f"{place}, segment {number}", {**fields, "language": language}
+
+
+def _segments(transcript: _Transcript) -> list[_Segment]:
+    if chunks := transcript.chunks:
+        if sum(len(chunk.text.split()) for chunk in chunks) > len(chunks):
+            return [_Segment(chunk.text, chunk.timestamp[0]) for chunk in chunks]
+        transcript.words = [_Word(chunk.text, "", *chunk.timestamp) for chunk in chunks]
+    if not (segments := transcript.segments):
+        transcript.text = transcript.text or ""
+        return [transcript]
+    if transcript.words and not any(segment.words for segment in segments):  # OpenAI's API
+        starts = [segment.start or 0 for segment in segments[1:]]
+        for segment in segments:
+            segment.words = []
+        for word in map(_named, transcript.words):
+            middle = ((word.start or 0) + (word.end or 0)) / 2
+            segments[bisect_right(starts, middle)].words.append(word)  # type: ignore[union-attr]
+    return segments
+
+
+def _turns(segment: _Segment, text: str) -> list[Fields]:
+    listed = list(map(_named, segment.words or ()))
+    words = [
+        timed_word(word.word or word.text, word.start, word.end, _confidence(word))
+        for word in listed
+    ]
+    # WhisperX also labels each word, but less steadily than the segment.
+    if segment.speaker is None and any(word.speaker is not None for word in listed):
+        return turns(text, words, [word.speaker for word in listed])
+    return [utterance(text, words, segment.start, speaker=segment.speaker)]
+
+
+def _named(word: _Word | _OldWord) -> _Word:
+    return word if isinstance(word, _Word) else _Word(word[2], "", word[0], word[1], word[3])
+
+
+def _confidence(word: _Word) -> float | None:
+    if word.probability is not None:
+        return word.probability
+    return word.confidence if word.score is None else word.score

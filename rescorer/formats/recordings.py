@@ -1,0 +1,70 @@
+"""The utterances of one recording, taken together."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from rescorer.errors import InputError
+from rescorer.limits import Limit
+from rescorer.records import Hypothesis, Record
+
+_SEGMENTS = Limit(20_000, "segments in a request for one result")
+
+
+def by_recording(records: Iterable[Record]) -> dict[str, list[Record]]:
+    """Under the name of their file, where it is one recording; else each under its id."""
+    found: dict[str, list[Record]] = {}
+    for number, record in enumerate(records, 1):
+        name = str(number if record.id is None else record.id)
+        file = str(record.conversation)
+        if (record.read_from or "").startswith(f"{file}, line"):
+            stem = Path(file.removesuffix(".gz")).stem
+            name = name if name.rpartition("/")[2] == stem else name.rpartition("-")[0] or stem
+        found.setdefault(name, []).append(record)
+    return found
+
+
+def joined(records: Sequence[Record]) -> Record:
+    """One record with the first hypothesis of each, end to end, and the context that all share."""
+    firsts = [record.hypotheses[0] for record in records if record.hypotheses]
+    words = [word for one in firsts for word in one.words or ()]
+    text = " ".join(filter(None, (one.text for one in firsts)))
+    shown = " ".join(filter(None, (one.shown for one in firsts)))
+    first = records[0]
+    return replace(
+        first,
+        hypotheses=[
+            Hypothesis(text, words=words or None, display=shown if shown != text else None)
+        ],
+        speaker=first.speaker if all(one.speaker == first.speaker for one in records) else None,
+        language=first.language if all(one.language == first.language for one in records) else None,
+        warnings=list(dict.fromkeys(warning for one in records for warning in one.warnings)),
+    )
+
+
+def as_one(records: Iterable[Record], may_join: bool = True) -> Record:
+    """The record that a request for a single result means.
+
+    Final results stand in place of partial ones, and the segments of one transcript are joined.
+    """
+    finals: list[Record] = []
+    partial = None
+    for count, record in enumerate(records, 1):
+        _SEGMENTS.check(count)
+        if record.partial:
+            partial = record
+            continue
+        finals.append(record)
+        if len(finals) > 1 and not (may_join and _is_segment(finals[0]) and _is_segment(record)):
+            raise InputError("the body holds several utterances; post it to /v1/rescore/batch")
+    if len(finals) > 1:
+        return joined(finals)
+    if only := finals[0] if finals else partial:
+        return only
+    raise InputError("the body holds no utterance")
+
+
+def _is_segment(record: Record) -> bool:
+    hypotheses = record.hypotheses or ()
+    return record.id is None and len(hypotheses) == 1 and hypotheses[0].score is None
