@@ -15,6 +15,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from rescorer.errors import InputError, LimitError, located
 from rescorer.formats import AUTO, format_names, read_body
+from rescorer.formats.recordings import as_one
 from rescorer.formats.symbols import read_symbols
 from rescorer.records import Audio, Name, Record, parse_json, parse_record
 from rescorer_service.api.json_shape import check_shape
@@ -100,11 +101,8 @@ class Parser:
         if reading is None:
             record = parse_record(_json(form.record))
         else:
-            records = self._decoder_output(form.record, reading, most=1)
-            if len(records) != 1:
-                several = "several utterances; post it to /v1/rescore/batch"
-                raise InputError(f"the body holds {several if records else 'no utterance'}")
-            record = records[0]
+            records = self._decoder_output(form.record, reading)
+            record = as_one(records, may_join=reading.format != "jsonl")
         if form.context:
             with located("context"):
                 _overlay(record, parse_record(_json(form.context)))
