@@ -16,6 +16,7 @@ class Limit(NamedTuple):
 
 HYPOTHESES = Limit(10_000, "hypotheses in a list")
 WORDS = Limit(500_000, "words in all the hypotheses of a record")
+SOURCES = Limit(40, "recognizers to combine in a record")
 PHRASES = Limit(10_000, "phrases in a record")
 PHRASE_WORDS = Limit(100, "words in a phrase")
 PHRASE_CHARACTERS = Limit(1_000, "characters in a phrase")

@@ -44,6 +44,7 @@ class Ranked(Struct, omit_defaults=True, gc=False):
     phrases: list[str] | None = None
     edits: list[Change] | None = None
     tokens: list[Token] | None = None
+    source: str | None = None  # among several recognizers: the one that gave it, before any edits
 
 
 class Explanation(Struct, omit_defaults=True):

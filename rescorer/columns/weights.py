@@ -16,6 +16,7 @@ ACOUSTIC = "acoustic"  # no LM score: ours stands alone
 POSTERIOR = "posterior"  # a lattice of log posteriors; until tuned, it is weighed as a total
 RANKS = "ranks"  # no scores: `first_pass` is -ln(rank)
 REPLACED = "replaced"  # the decoder's LM is at hand, and `old_lm` takes it out again
+COMBINED = "combined"  # several recognizers: `first_pass` has weighed everything, word by word
 
 # Cautious where the decoder's own LM is still in the score, since ours is then a second opinion.
 DEFAULTS: dict[str, Weights] = {
@@ -25,6 +26,7 @@ DEFAULTS: dict[str, Weights] = {
     ACOUSTIC: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 1.0, "words": 0.0},
     RANKS: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 0.1, "words": 0.2},
     REPLACED: {"first_pass": 1.0, "first_pass_lm": 1.0, "old_lm": -1.0, "lm": 1.0, "words": 0.0},
+    COMBINED: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 0.0, "words": 0.0},
 }
 FIRST_PASS_COLUMNS = ("first_pass", "first_pass_lm", "words")
 

@@ -31,7 +31,10 @@ def decide(scored: Scored, tuning: Tuning) -> Decision:
     columns = np.array([*scores.values()])
     by_score, totals, shares = rank(columns, np.array([*weights.values()]), tuning.confidence_scale)
     order, rows, confidences = by_score.tolist(), columns.T.tolist(), shares.tolist()
-    if tuning.listed:
+    if scored.candidates.combination:  # the right text may be none of the candidates
+        listed = min(np.exp(scores["first_pass"][: scored.candidates.decoded]).sum().item(), 1.0)
+        confidences = [listed * share for share in confidences]
+    elif tuning.listed:
         winning = dict(zip(scores, rows[order[0]], strict=True))
         listed = tuning.chance_listed(confidences[order[0]], winning)
         confidences = [listed * share for share in confidences]

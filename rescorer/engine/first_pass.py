@@ -1,6 +1,7 @@
 """What the decoder thought: its scores as columns, its order, and its duplicates merged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from rescorer.proposals.candidates import Candidates
 from rescorer.records import Hypothesis, Record
 
 _FEWEST_COSTS = 5  # fewer scores may be in rising order by chance
+_SOURCE = attrgetter("source")
 
 
 def distinct_candidates(hypotheses: Sequence[Hypothesis], scale: float) -> Candidates:
@@ -44,10 +46,28 @@ def distinct_candidates(hypotheses: Sequence[Hypothesis], scale: float) -> Candi
     )
 
 
+def by_source(hypotheses: Iterable[Hypothesis]) -> dict[str | None, list[Hypothesis]]:
+    lists: dict[str | None, list[Hypothesis]] = {}
+    for hypothesis in hypotheses:
+        lists.setdefault(hypothesis.source or None, []).append(hypothesis)
+    return lists
+
+
+def has_several_sources(record: Record) -> bool:
+    hypotheses = record.hypotheses or ()
+    return any(map(_SOURCE, hypotheses)) and len(by_source(hypotheses)) > 1
+
+
 def decoder_order(record: Record) -> list[str]:
-    """The distinct texts of a record's list, as results show them, in the decoder's order."""
-    candidates = distinct_candidates(record.hypotheses or (), record.scale or 1)
-    return [hypothesis.shown for hypothesis in candidates.hypotheses]
+    """The distinct texts of a record's list, as results show them, in the decoder's order.
+
+    Of several recognizers, each one's list comes in turn.
+    """
+    return [
+        hypothesis.shown
+        for hypotheses in by_source(record.hypotheses or ()).values()
+        for hypothesis in distinct_candidates(hypotheses, record.scale or 1).hypotheses
+    ]
 
 
 def lattice_kind(lattice: Lattice) -> str:

@@ -14,6 +14,7 @@ from rescorer import limits
 from rescorer.acoustics.word_times import word_times
 from rescorer.columns.column import Column
 from rescorer.columns.weights import (
+    COMBINED,
     DEFAULTS,
     PARTS,
     POSTERIOR,
@@ -23,6 +24,7 @@ from rescorer.columns.weights import (
     Weights,
     highest_oov_weight,
 )
+from rescorer.combination.learned import Learned
 from rescorer.engine.batching import States, in_order, run_each, run_one
 from rescorer.engine.pipeline import Outcome
 from rescorer.engine.plain import PlainScorer
@@ -57,6 +59,7 @@ class Rescorer:
     # Of what was trained. A conversation's carried states hold only under the same one.
     checksum: str = field(default_factory=lambda: uuid.uuid4().hex[:8])
     proposers: tuple[Proposer, ...] = ()
+    combiner: Learned | None = None  # what training showed of several recognizers
     first_pass_lm: Ngram | None = None
     # A call that makes it again, so that pickling need not copy arrays. `replace` drops it.
     _recipe: tuple[Any, ...] | None = field(default=None, init=False)
@@ -77,7 +80,8 @@ class Rescorer:
         return model._remade_by(_load_again, *paths, model.fingerprint)
 
     def save(self, path: FilePath) -> None:
-        folder.save(folder.Stored(self.lm, self.columns, self.tunings, "", self.proposers), path)
+        stored = self.lm, self.columns, self.tunings, "", self.proposers, self.combiner
+        folder.save(folder.Stored(*stored), path)
 
     def score(self, texts: Iterable[str], *, normalise: bool = True) -> np.ndarray:
         """The natural-log probability of each text, sentence end included, with no context."""
@@ -115,6 +119,7 @@ class Rescorer:
     def fingerprint(self) -> str:
         """What results name as their `model`. It changes with the weights too."""
         names = [member.name for member in (*self.lm.parts, *self.columns, *self.proposers)]
+        names += [self.combiner.checksum] if self.combiner else []
         return f"{zlib.crc32(repr((self.checksum, names, self.tunings)).encode()):08x}"
 
     @cached_property
@@ -162,6 +167,8 @@ class Rescorer:
             oov = highest_oov_weight(defaults["lm"], self.lm.ngram.unknown_advantage)
             extra = {column.name: column.default_weight for column in self.columns}
             weights[kind] = defaults | {"oov": oov, "phrases": 1.0, "edits": 1.0} | extra
+            if kind == COMBINED:
+                weights[kind] |= dict.fromkeys(("oov", "phrases", *extra), 0.0)
             weights[kind] |= self.tuning(kind).weights
         return weights
 
@@ -184,6 +191,9 @@ class Rescorer:
         others = tuple(other for other in self.proposers if other.name != proposer.name)
         model = replace(self, proposers=(*others, proposer))
         return model._remade_by(Rescorer.with_proposer, self, proposer)
+
+    def with_combiner(self, combiner: Learned | None) -> "Rescorer":
+        return replace(self, combiner=combiner)._remade_by(Rescorer.with_combiner, self, combiner)
 
     def without(self, name: str) -> "Rescorer":
         """This model with one context left out, or with one column's weight at 0."""
@@ -213,6 +223,7 @@ class Rescorer:
             "reads": sorted(self._reads),
             "columns": [column.name for column in self.columns],
             "proposers": [proposer.name for proposer in self.proposers],
+            "sources": list(self.combiner.sources) if self.combiner else [],
             "weights": self.weights,
             "tuned": sorted(self.tunings),
         }

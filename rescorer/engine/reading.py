@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rescorer.columns.phrases import Phrases
 from rescorer.columns.weights import Weights, overridden
-from rescorer.engine.first_pass import distinct_candidates
+from rescorer.engine.first_pass import distinct_candidates, has_several_sources
 from rescorer.errors import InputError
 from rescorer.lm.part import Moment
 from rescorer.proposals.candidates import Candidates
@@ -28,11 +28,16 @@ class Reading(NamedTuple):
 
 
 def read(model: "Rescorer", moment: Moment, tuning: bool) -> Reading:
-    """The record's list, or else the best texts of its lattice."""
+    """The record's list, its recognizers' combination, or else the best texts of its lattice."""
     record, searched = moment.record, None
     phrases = Phrases.of(record.phrases) if record.phrases else None
     if record.hypotheses:
-        candidates = distinct_candidates(record.hypotheses, record.scale or 1.0)
+        if has_several_sources(record):
+            from rescorer.engine.combining import combined_candidates
+
+            candidates = combined_candidates(model, moment, phrases)
+        else:
+            candidates = distinct_candidates(record.hypotheses, record.scale or 1.0)
         if (kind := model.weighed_as(candidates.kind)) != candidates.kind:
             candidates = candidates._replace(kind=kind)
         if record.lattice:

@@ -7,6 +7,7 @@ from rescorer.engine.deciding import Decision
 from rescorer.engine.explaining import explained_tokens
 from rescorer.engine.reading import LATTICE_TOP
 from rescorer.engine.scoring import Scored
+from rescorer.proposals.candidates import Candidates, Combination
 from rescorer.results import Explanation, Ranked, Result
 from rescorer.text.alignment import pairwise_distances
 
@@ -53,7 +54,7 @@ def _entries(scored: Scored, decision: Decision, indexes: Sequence[int]) -> list
     names, rows, totals = decision.weights, decision.rows, decision.totals
     candidates, words, confidences = scored.candidates, scored.words, decision.confidences
     hypotheses, decoded = candidates.hypotheses, candidates.decoded
-    return [
+    entries = [
         Ranked(
             hypotheses[at].shown,
             totals[at],
@@ -68,6 +69,24 @@ def _entries(scored: Scored, decision: Decision, indexes: Sequence[int]) -> list
         )
         for at in indexes
     ]
+    if candidates.combination:
+        for at, entry in zip(indexes, entries, strict=True):
+            _credit_sources(entry, at, candidates, candidates.combination)
+    return entries
+
+
+def _credit_sources(
+    entry: Ranked, at: int, candidates: Candidates, combination: Combination
+) -> None:
+    """A text that is built on the combination lists the combination's edits before its own."""
+    is_proposed = at >= candidates.decoded
+    built_on = candidates.proposals[at - candidates.decoded].source if is_proposed else at
+    entry.source = candidates.hypotheses[built_on].source
+    if built_on == 0 and combination.changes:
+        entry.edits = combination.changes + (entry.edits or [])
+    if not is_proposed:
+        entry.first_pass_rank = combination.ranks[at]
+        entry.origin = "combination" if entry.edits else "decoder"
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -67,7 +67,10 @@ def score(model: "Rescorer", readings: Sequence[Reading], tuning: bool = False) 
 def _with_lm_columns(model: "Rescorer", reading: Reading) -> Scored:
     moment, candidates, _, phrases, _ = reading
     lm, sentences, scores = model.lm, candidates.sentences, {}
-    words = _timed_words(candidates.hypotheses, moment, lm.timed)
+    if candidates.combination:  # it has taken its times, and the sources need none
+        words = [hypothesis.words for hypothesis in candidates.hypotheses]
+    else:
+        words = _timed_words(candidates.hypotheses, moment, lm.timed)
     times = word_times(words, sentences) if lm.timed else NO_TIMES
     tokens, leaves, spoken = _tokens(candidates, times, lm.ngram)
     predictions = lm.predict(tokens, moment)

@@ -40,6 +40,13 @@ class Lead(NamedTuple):
     stands_alone: bool = False  # whether it would be a candidate without this judgement
 
 
+class Combination(NamedTuple):
+    """Says that the first candidate was made of the others, which are several recognizers'."""
+
+    changes: list[Change]  # from the hypothesis of its `source`
+    ranks: list[int | None]  # of each, in the order in which the sources gave them
+
+
 class Candidates(NamedTuple):
     """Distinct hypotheses: the decoder's, in its order, and then the proposed."""
 
@@ -52,6 +59,7 @@ class Candidates(NamedTuple):
     changes: Sequence[list[Change]] = ()  # likewise: its edits, as they are reported
     leads: Sequence[Lead] = ()
     spoken: np.ndarray | None = None  # the keys with words for numerals, where the LM needs that
+    combination: Combination | None = None
 
     @property
     def decoded(self) -> int:

@@ -11,6 +11,7 @@ import msgspec
 
 from rescorer.columns.column import Column
 from rescorer.columns.weights import Tuning
+from rescorer.combination.learned import Learned
 from rescorer.errors import InputError, located
 from rescorer.io.array_folder import (
     MANIFEST,
@@ -39,6 +40,7 @@ class Stored(NamedTuple):
     tunings: Mapping[str, Tuning]
     checksum: str = ""
     proposers: tuple[Proposer, ...] = ()
+    combiner: Learned | None = None
 
 
 def check_destination(folder: FilePath) -> None:
@@ -66,6 +68,7 @@ def save(model: Stored, folder: FilePath) -> None:
         "gates": model.lm.gates,
         "columns": _by_name("columns", model.columns),
         "proposers": _by_name("proposers", model.proposers),
+        "combiner": model.combiner,
     }
     with replacing(path):
         write_folder(path, contents, tunings=msgspec.to_builtins(model.tunings))
@@ -107,6 +110,7 @@ def load(folder: FilePath) -> Stored:
         tunings,
         manifest["checksum"],
         section("proposers"),
+        decode(path, contents.get("combiner"), Learned | None),
     )
 
 

@@ -1,0 +1,1 @@
+"""The scripts that make the fitted files which the package ships."""

@@ -1,0 +1,1 @@
+"""Several recognizers' transcripts of the same speech, combined word by word."""

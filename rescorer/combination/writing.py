@@ -1,0 +1,160 @@
+"""A path as readable text: the best-written row, edited where the path leaves it."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rescorer.combination.ballot import Ballot
+from rescorer.combination.path import Path
+from rescorer.proposals.candidates import Edit
+from rescorer.proposals.editing import Editor
+from rescorer.records import Hypothesis, Word
+from rescorer.results import Change
+from rescorer.text.remembered import remembered
+from rescorer.text.spans import Span, word_spans
+
+_PUNCTUATION = re.compile(r"[.,?!](?!\w)|[。，、？！،؟।]")
+_SENTENCE_END = re.compile(r"[.!?…。？！]")
+_CAPITALISED = re.compile(r"(?!I\b)[^\W\d_](?![^\W\d_]*[A-Z\d])")
+
+
+class _Text:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        return word_spans(self.text)
+
+    def opens_sentence(self, word: int) -> bool:
+        if not 0 < word < len(self.spans):
+            return word == 0
+        return bool(
+            _SENTENCE_END.search(self.text, self.spans[word - 1].end, self.spans[word].start)
+        )
+
+    def words(self, start: int, stop: int, at_opening: bool) -> str:
+        """As written, but for capitals that belong to this text and not to the words."""
+        if start >= min(stop, len(self.spans)):
+            return ""
+        written = self.text[self.spans[start].start : self.spans[stop - 1].end]
+        if written.isupper() and self.is_shouted:
+            return written.lower()
+        if not at_opening and self.opens_sentence(start) and _CAPITALISED.match(written):
+            return written[0].lower() + written[1:]
+        return written
+
+    @cached_property
+    def is_shouted(self) -> bool:
+        return self.text.isupper() and len(self.spans) > 2
+
+
+class _Stretch(NamedTuple):
+    """Steps [begin, end) of the path, as one row has them."""
+
+    row: int
+    begin: int
+    end: int
+
+
+def best_written_first(ballot: Ballot, chances: np.ndarray) -> np.ndarray:
+    """The rows with case and punctuation first; among equals, those that are likeliest right."""
+    texts = [row.hypothesis.shown for row in ballot.rows]
+    style = [
+        (text != text.lower() and not text.isupper()) + bool(_PUNCTUATION.search(text))
+        for text in texts
+    ]
+    right = np.append(chances, 0.0)[ballot.choices.chosen_by].sum(axis=0)
+    return np.lexsort((-right, np.negative(style)))
+
+
+def written(ballot: Ballot, path: Path, base: int) -> tuple[Hypothesis, list[Change]]:
+    """The path with its words, and the edits that made it from row `base`."""
+    texts = [_Text(row.hypothesis.shown) for row in ballot.rows]
+    hypothesis, changes = Hypothesis(texts[base].text), []
+    if edits := list(_edits(ballot, path, base, texts)):
+        hypothesis, changes = Editor(hypothesis).edited(edits)
+    hypothesis.words = _timed_words(hypothesis.text, path.words)
+    hypothesis.source = ballot.rows[base].hypothesis.source
+    return hypothesis, changes
+
+
+def _edits(ballot: Ballot, path: Path, base: int, texts: list[_Text]) -> Iterator[Edit]:
+    first, own = path.first_words, texts[base]
+    for group in _departures(path, base):
+        start, stop = first.item(group[0].begin, base), first.item(group[-1].end, base)
+        is_capital = own.opens_sentence(start) and own.words(start, start + 1, True)[:1].isupper()
+        spans = [(row, first.item(begin, row), first.item(end, row)) for row, begin, end in group]
+        spans = [span for span in spans if span[1] < span[2]]
+        text = " ".join(
+            texts[row].words(begin, end, is_capital and not at)
+            for at, (row, begin, end) in enumerate(spans)
+        )
+        if text and is_capital and start == stop:
+            start, stop, text = _before_sentence(own, start, text, spans, texts)
+        if is_capital and stop > start:
+            text = text[:1].upper() + text[1:]
+        if start < stop or text:
+            voters = (ballot.rows[row].hypothesis.source or "unnamed" for row, _, _ in group)
+            yield Edit(start, stop, text, f"as {' and '.join(dict.fromkeys(voters))} heard it")
+
+
+def _before_sentence(
+    own: _Text, at: int, text: str, spans: list[tuple[int, int, int]], texts: list[_Text]
+) -> tuple[int, int, str]:
+    """Words between two sentences open the second, unless their own row ends a sentence there."""
+    (opener, begin, _), (closer, _, end) = spans[0], spans[-1]
+    lender = texts[closer]
+    if not lender.opens_sentence(end):
+        return at, at + 1, f"{text} {own.words(at, at + 1, False)}"
+    if at and not texts[opener].opens_sentence(begin):
+        return at, at, text
+    mark = lender.text[lender.spans[end - 1].end : lender.spans[end].start]
+    return at, at + 1, text + mark + own.words(at, at + 1, True)
+
+
+def _departures(path: Path, base: int) -> list[list[_Stretch]]:
+    """The runs of steps from other rows, with no word of the base between them."""
+    groups: list[list[_Stretch]] = []
+    first = path.first_words
+    for step in np.flatnonzero(path.rows != base).tolist():
+        row = path.rows.item(step)
+        if not groups or first.item(groups[-1][-1].end, base) < first.item(step, base):
+            groups.append([])
+        group = groups[-1]
+        if (
+            group
+            and group[-1].row == row
+            and first.item(group[-1].end, row) == first.item(step, row)
+        ):
+            group[-1] = _Stretch(row, group[-1].begin, step + 1)
+        else:
+            group.append(_Stretch(row, step, step + 1))
+    return groups
+
+
+@remembered
+def _is_one_word(spelling: str) -> bool:
+    return len(word_spans(spelling)) == 1
+
+
+def _timed_words(text: str, known: np.ndarray) -> list[Word] | None:
+    """One for each normalised word. Those with no times lie evenly between their neighbours."""
+    spellings = text.split()
+    if len(spellings) != len(known) or not all(map(_is_one_word, spellings)):
+        spellings = [text[start:end] for _, start, end in word_spans(text)]
+    if len(spellings) != len(known):  # an edit ran two words together
+        known = known[np.linspace(0, len(known) - 1, len(spellings)).round().astype(int)]
+    chances = known[:, 2].round(3).tolist()
+    edges = known[:, :2].ravel()
+    timed = np.flatnonzero(~np.isnan(edges))
+    if not len(timed):
+        return [Word(word, None, None, None, p) for word, p in zip(spellings, chances, strict=True)]
+    if len(timed) < len(edges):
+        places = (np.arange(len(edges)) + 1) // 2 + np.arange(len(edges)) * 1e-3
+        edges = np.interp(places, places[timed], edges[timed])
+    times = np.maximum.accumulate(edges).round(3).tolist()
+    return list(map(Word, spellings, times[::2], times[1::2], [None] * len(chances), chances))

@@ -1,0 +1,96 @@
+"""Reading a record of several recognizers: their combination, and then their own hypotheses."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec.structs import replace
+
+from rescorer import limits
+from rescorer.columns.phrases import Phrases
+from rescorer.columns.weights import COMBINED
+from rescorer.combination.ballot import Ballot, Row, ballot_of
+from rescorer.combination.facts import UNIGRAM
+from rescorer.combination.judge import odds_of
+from rescorer.combination.path import best_path
+from rescorer.combination.writing import best_written_first, written
+from rescorer.engine.first_pass import by_source, distinct_candidates
+from rescorer.features.keys import encode
+from rescorer.lm.part import Moment
+from rescorer.proposals.candidates import Candidates, Combination, softmax
+from rescorer.records import Hypothesis, Record
+from rescorer.text.alignment import GAP
+
+if TYPE_CHECKING:
+    from rescorer.engine import Rescorer
+
+_MOST_ROWS, _MOST_OF_A_SOURCE = 40, 5
+_COMMON, _RARE = -8.0, -12.0  # log probabilities; a phrase's boost counts in full for a rare word
+
+
+def combined_candidates(model: "Rescorer", moment: Moment, phrases: Phrases | None) -> Candidates:
+    """Each candidate's `first_pass` is the log probability that all its words are right."""
+    rows, unheard = rows_of(moment.record)
+    ballot = ballot_of(rows, moment, model.lm)
+    odds = odds_of(ballot, model.combiner)
+    if phrases:
+        odds += (moment.record.weights or {}).get("phrases", 1.0) * _boosts(ballot, phrases)
+    chances = _chances(ballot, odds)
+    preference = best_written_first(ballot, chances)
+    path = best_path(ballot, chances, preference)
+    combined, changes = written(ballot, path, preference.item(0))
+
+    hypotheses = [combined, *(row.hypothesis for row in rows), *unheard]
+    logprobs = np.minimum(path.row_logprobs, path.logprob).tolist()
+    logprobs = [path.logprob, *logprobs, *[min(logprobs) - 1] * len(unheard)]
+    sentences = encode([one.shown for one in hypotheses])
+    texts = [keys.tobytes() for keys in np.split(sentences.keys, sentences.bounds[1:-1])]
+    ranks = {text: rank for rank, text in enumerate(dict.fromkeys(texts[1:]), 1)}
+    kept = sorted({text: at for at, text in reversed([*enumerate(texts)])}.values())
+    hypotheses = [
+        replace(one, text=one.display, display=None) if one.display else one
+        for one in map(hypotheses.__getitem__, kept)
+    ]
+    lengths = [len(texts[at]) // sentences.keys.itemsize for at in kept]
+    keys = np.frombuffer(bytearray().join([texts[at] for at in kept]), np.int64)
+    return Candidates(
+        hypotheses,
+        sentences._replace(keys=keys, bounds=np.cumsum([0, *lengths])),
+        COMBINED,
+        {"first_pass": np.array([logprobs[at] for at in kept])},
+        combination=Combination(changes, [ranks.get(texts[at]) for at in kept]),
+    )
+
+
+def rows_of(record: Record) -> tuple[list[Row], list[Hypothesis]]:
+    """The best few of each source's list, which share its vote; and the rest, which have none."""
+    lists = by_source(record.hypotheses or ())
+    limits.SOURCES.check(len(lists))
+    most = max(min(_MOST_OF_A_SOURCE, _MOST_ROWS // len(lists)), 1)
+    rows, unheard = [], []
+    for source, hypotheses in enumerate(lists.values()):
+        shares: Sequence[float] = (1.0,)
+        if len(hypotheses) > 1:
+            own = distinct_candidates(hypotheses, record.scale or 1.0)
+            hypotheses, totals = own.hypotheses, sum(own.scores.values(), np.zeros(1))[:most]
+            # Some decoders' scores hardly differ, so rank counts too.
+            shares = softmax(np.minimum.accumulate(totals) - np.log1p(range(len(totals)))).tolist()
+        rows += [
+            Row(one, source, max(share, 1e-3))
+            for one, share in zip(hypotheses, shares, strict=False)
+        ]
+        unheard += hypotheses[most:]
+    return rows, unheard
+
+
+def _boosts(ballot: Ballot, phrases: Phrases) -> np.ndarray:
+    unit = ballot.choices.unit
+    rarity = (ballot.facts[:, UNIGRAM] - _COMMON) / (_RARE - _COMMON)
+    boosts = phrases.word_bonus(ballot.units.sentences.keys) * rarity.clip(0, 1)
+    return np.where(unit == GAP, 0.0, np.append(boosts, 0.0)[unit])
+
+
+def _chances(ballot: Ballot, odds: np.ndarray) -> np.ndarray:
+    """That each choice is right. Those of a slot sum to 1 at most: all of them may be wrong."""
+    chances, slot = 1 / (1 + np.exp(-odds.clip(-30, 30))), ballot.choices.slot
+    return chances / np.maximum(np.bincount(slot, chances), 1)[slot]
