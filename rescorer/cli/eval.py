@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rescorer.cli.inputs import add_input_options, add_skipping_option, read_input
-from rescorer.cli.options import add_model_options, load_model
+from rescorer.cli.options import add_model_options, add_normalisation_option, load_model
 from rescorer.cli.outputs import refuse_overwriting
 from rescorer.cli.parallel import add_parallel_options
 from rescorer.errors import InputError
@@ -32,6 +32,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--compare", metavar="M", help="the model to beat: its files, or a running service's URL"
+    )
+    add_normalisation_option(parser)
+    parser.add_argument(
+        "--terms", metavar="FILE", help="count errors on these terms (default: on the phrases)"
     )
     parser.add_argument("--json", action="store_true", help="write one JSON object")
     parser.add_argument("--html", metavar="FILE", help="also write a self-contained report")
@@ -61,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
     _check(args)
     with open_output(args.html) if args.html else nullcontext() as report:  # fails before the work
         outcomes = _outcomes(args)
-        found = summarise(outcomes)
+        found = summarise(outcomes, args.normalisation)
         if report:
             report.write(html.render(found, outcomes, _subject(args)))
     for warning in found.warnings:
@@ -90,9 +94,11 @@ def _outcomes(args: argparse.Namespace) -> list["Outcome"]:
     from rescorer.engine import Rescorer
     from rescorer.evaluation.outcomes import Trial, walk
     from rescorer.evaluation.remote import Service
+    from rescorer.evaluation.terms import read_terms
     from rescorer.io.progress import progress
     from rescorer.jobs import spread
 
+    terms = tuple(read_terms(args.terms)) if args.terms else None
     records = read_input(args)
     with ExitStack() as cleanup:
 
@@ -113,6 +119,7 @@ def _outcomes(args: argparse.Namespace) -> list["Outcome"]:
             model = load_model(args)
             columns = [column.name for column in model.columns]
             trial = Trial(model, rival, *([] if args.no_ablation else [model.contexts, columns]))
+        trial = trial._replace(normalisation=args.normalisation or "standard", terms=terms)
         return list(progress(spread(walk, trial, records, args.jobs, args.cluster), "evaluating"))
 
 

@@ -29,6 +29,15 @@ def add_pretrained_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_normalisation_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--normalisation",
+        choices=("standard", "whisper"),
+        help="how errors are counted: whisper evens out numbers, spellings and fillers "
+        "(default: standard)",
+    )
+
+
 def load_model(args: argparse.Namespace) -> "Rescorer":
     from rescorer.engine import Rescorer
 

@@ -1,4 +1,4 @@
-"""`rescorer wer`: count word errors between two files."""
+"""`rescorer wer`: count word errors between two files, or two folders."""
 
 import argparse
 import logging
@@ -11,7 +11,11 @@ log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("references", metavar="REF", help="what was said; - is standard input")
+    parser.add_argument(
+        "references",
+        metavar="REF",
+        help="what was said: a file, - for standard input, or a folder with a transcript to a file",
+    )
     parser.add_argument("hypotheses", metavar="HYP", help="what the recognizer wrote")
     parser.add_argument("--json", action="store_true", help="write one JSON object")
     for side in ("ref", "hyp"):
@@ -24,13 +28,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rule",
         choices=("edit-distance", "sclite"),
-        default="edit-distance",
         help="sclite gives the counts of `sclite -D` (default: edit-distance)",
     )
     parser.add_argument(
         "--normalisation",
-        choices=("standard", "sclite", "none"),
-        help="default: standard, which drops case and punctuation; under its rule, sclite's",
+        choices=("standard", "whisper", "sclite", "none"),
+        help="standard (the default) drops case and punctuation; whisper also evens out numbers, "
+        "spellings and fillers; sclite is the default under its rule",
+    )
+    parser.add_argument(
+        "--language", metavar="TAG", help="for whisper: any but English gets its basic rules"
+    )
+    parser.add_argument("--terms", metavar="FILE", help="also count errors on these terms")
+    parser.add_argument(
+        "-F", "--fragments", action="store_true", help="let th- match the; implies --rule sclite"
+    )
+    parser.add_argument(
+        "--glm", metavar="FILE", help="NIST's rewriting rules; implies --rule sclite"
     )
     parser.add_argument("--cer", action="store_true", help="count character errors too")
     parser.add_argument("--by-speaker", action="store_true", help="add a row for each speaker")
@@ -45,9 +59,12 @@ def run(args: argparse.Namespace) -> None:
     import msgspec
 
     from rescorer.evaluation.display import printable, word_error_sections
+    from rescorer.evaluation.glm import Glm
     from rescorer.evaluation.pairing import pair
+    from rescorer.evaluation.terms import read_terms
     from rescorer.evaluation.transcripts import Transcripts
     from rescorer.evaluation.wer import word_errors
+    from rescorer.formats.source import Source
 
     if args.references == args.hypotheses == "-":
         raise InputError("only one of REF and HYP can be standard input")
@@ -56,11 +73,18 @@ def run(args: argparse.Namespace) -> None:
     pairs = pair(references, hypotheses)
     if args.utt2spk:
         pairs.name_speakers(Transcripts.open(args.utt2spk, "kaldi"))
+    if args.glm:
+        glm = Glm(Source(args.glm))
+        pairs.references = glm.rewritten(pairs.references, "ref", str(references.layout))
+        pairs.hypotheses = glm.rewritten(pairs.hypotheses, "hyp", str(hypotheses.layout))
     found = word_errors(
         pairs.references,
         pairs.hypotheses,
-        rule=args.rule,
+        rule=args.rule or ("sclite" if args.glm or args.fragments else "edit-distance"),
         normalisation=args.normalisation,
+        language=args.language,
+        terms=read_terms(args.terms) if args.terms else None,
+        fragments=args.fragments,
         ids=pairs.ids,
         speakers=pairs.speakers if args.by_speaker or args.utt2spk else None,
         cer=args.cer,
@@ -77,7 +101,10 @@ def run(args: argparse.Namespace) -> None:
         print(msgspec.json.encode(report).decode())
     else:
         print("\n\n".join(word_error_sections(found)))
-        said, heard = (LAYOUTS[str(side.layout)] for side in (references, hypotheses))
+        said, heard = (
+            LAYOUTS.get(str(side.layout), "a transcript to a file")
+            for side in (references, hypotheses)
+        )
         print(f"Read: references as {said}, hypotheses as {heard}", flush=True)
     for warning in found.warnings:
         log.warning("warning: %s", printable(warning))

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
 from rescorer.evaluation.counts import Counts
+from rescorer.evaluation.terms import TermCounts
 from rescorer.evaluation.wer import Aligned, WordErrors
 
 RULES = {
@@ -12,9 +13,12 @@ RULES = {
 }
 NORMALISATIONS = {
     "standard": "standard (lower case, Unicode NFKC, no punctuation or noise marks)",
+    "whisper": "Whisper's (its English rules, or its basic ones for other languages)",
     "sclite": "sclite's (ASCII letters in lower case)",
     "none": "none",
 }
+ABBREVIATIONS = {"word error rate": "WER", "mixed error rate": "MER"}
+MIXED = "MER is the mixed error rate: each Chinese, Japanese or Thai character counts as a word."
 COUNTS_HEADER = ["WER", "errors", "words", "sub", "del", "ins", "SER"]
 _LINE_WIDTH = 100
 
@@ -26,6 +30,11 @@ def percent(fraction: float | None) -> str:
 def counts_row(counts: Counts) -> list[str]:
     numbers = counts.errors, counts.words, counts.substitutions, counts.deletions, counts.insertions
     return [percent(counts.wer), *(f"{number:,}" for number in numbers), percent(counts.ser)]
+
+
+def missed_rows(terms: TermCounts) -> list[list[str]]:
+    rows = [[one.term, f"{one.missed:,}", f"{one.said:,}"] for one in terms.missed]
+    return [["term", "missed", "said"], *rows]
 
 
 def table(rows: Iterable[Sequence[str]], left: int = 1) -> str:
@@ -58,8 +67,11 @@ def word_error_sections(found: WordErrors) -> Iterator[str]:
     if found.speakers:
         rows = [[name, *counts_row(counts)] for name, counts in found.speakers.items()]
         yield table([["speaker", *COUNTS_HEADER], *rows])
+    if found.terms and found.terms.missed:
+        yield table(missed_rows(found.terms))
     lines = [
-        f"WER {percent(found.wer)}  {found.errors:,} errors in {found.words:,} words: "
+        f"{ABBREVIATIONS[found.measure]} {percent(found.wer)}  "
+        f"{found.errors:,} errors in {found.words:,} words: "
         f"{found.substitutions:,} substituted, {found.deletions:,} deleted, "
         f"{found.insertions:,} inserted",
         f"SER {percent(found.ser)}  {found.sentence_errors:,} of {found.sentences:,} sentences",
@@ -69,7 +81,16 @@ def word_error_sections(found: WordErrors) -> Iterator[str]:
             f"CER {percent(letters.cer)}  "
             f"{letters.errors:,} errors in {letters.characters:,} characters"
         )
+    if found.terms and found.other:
+        terms, other = found.terms, found.other
+        lines += [
+            f"Terms {percent(terms.wer)}  {terms.errors:,} errors in {terms.words:,} words: "
+            f"recall {percent(terms.recall)}, {terms.false_alarms:,} false alarms",
+            f"Other {percent(other.wer)}  {other.errors:,} errors in {other.words:,} words",
+        ]
     yield "\n".join(lines)
+    if found.measure == "mixed error rate":
+        yield MIXED
     yield f"Rule: {RULES[found.rule]}\nNormalisation: {NORMALISATIONS[found.normalisation]}"
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -9,15 +10,18 @@ from msgspec import Struct, structs
 
 from rescorer.engine.first_pass import decoder_order
 from rescorer.errors import located
+from rescorer.evaluation.alignments import Alignments
 from rescorer.evaluation.counts import errors_of
 from rescorer.evaluation.oracle import lattice_oracle
-from rescorer.evaluation.wer import Alignments
+from rescorer.evaluation.terms import TermErrors, aligned_term_errors, terms_of
 from rescorer.features.keys import encode
 from rescorer.formats.lattices import read_lattice
 from rescorer.jobs import States
 from rescorer.lm.corpus import reference_of
 from rescorer.records import Record
 from rescorer.results import Change, Ranked, Result
+from rescorer.text.styles import Style
+from rescorer.text.whisper import language_by_script
 from rescorer.timestamps import has_time_of_day, parse_timestamp
 
 LM_FACTORS = np.linspace(0, 3, 13)  # times the LM weight in force
@@ -44,6 +48,8 @@ class Trial(NamedTuple):
     rival: System | None = None
     contexts: Sequence[str] = ()
     columns: Sequence[str] = ()
+    normalisation: Style = "standard"
+    terms: tuple[str, ...] | None = None  # by default, each record's phrases
 
 
 class Outcome(Struct, gc=False):
@@ -51,6 +57,8 @@ class Outcome(Struct, gc=False):
     conversation: str | None
     traits: dict[str, str | None]  # what results are broken down by
     texts: dict[str, str]  # reference, first_pass and rescored
+    language: str  # the record's, or what its script suggests
+    terms: dict[str, TermErrors]  # first_pass and rescored, if the record has any terms
     tallies: dict[str, np.ndarray]  # first_pass, rescored, oracle, and perhaps rival
     context_off: dict[str, int]  # errors with each context switched off
     column_off: dict[str, int]  # errors with each column's weight at 0
@@ -103,9 +111,16 @@ def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) 
 
     groups = [decoded, [one.text for one in ranked], [other.text for other in others]]
     texts = [text for group in groups for text in group]
+    language = record.language or language_by_script(reference)
+    aligned = partial(Alignments, normalisation=trial.normalisation, language=language)
     of_decoded, of_ranked, of_others = np.split(
-        Alignments([reference] * len(texts), texts).tallies, np.cumsum([len(decoded), len(ranked)])
+        aligned([reference] * len(texts), texts).tallies, np.cumsum([len(decoded), len(ranked)])
     )
+    terms = {}
+    if written := trial.terms or _favoured(record):
+        listed = [terms_of(written, trial.normalisation, language)] * 2
+        found = aligned_term_errors(aligned([reference] * 2, [decoded[0], result.text]), listed)
+        terms = dict(zip(("first_pass", "rescored"), found, strict=True))
     tallies = {"first_pass": of_decoded[0].copy(), "rescored": of_ranked[0].copy()}
     errors = errors_of(of_ranked)
     by_depth = {"rescored": _fewest_by_depth(errors)}
@@ -114,7 +129,10 @@ def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) 
         by_depth["first_pass"] = _fewest_by_depth(errors_of(of_decoded))
     else:
         lattice = read_lattice(record.lattice)
-        tallies["oracle"] = lattice_oracle(lattice, encode([reference]).keys)
+        if trial.normalisation == "standard":
+            tallies["oracle"] = lattice_oracle(lattice, encode([reference]).keys)
+        else:  # Whisper's rules need whole texts
+            tallies["oracle"] = of_ranked[errors.argmin()].copy()
         if lattice.lm is None and not lattice.holds_posteriors:
             result.warnings = [*result.warnings, _NO_LM_SCORES]
     if trial.rival:
@@ -127,6 +145,8 @@ def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) 
         conversation=None if record.conversation is None else str(record.conversation),
         traits=_traits(record),
         texts={"reference": reference, "first_pass": decoded[0], "rescored": result.text},
+        language=language,
+        terms=terms,
         tallies=tallies,
         context_off={name: next(switched_off) for name in trial.contexts},
         column_off={name: int(errors[winner]) for name, winner in without_column.items()}
@@ -139,6 +159,14 @@ def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) 
         reasons=_reasons(ranked[0], first, weights) if first is not ranked[0] else {},
         edits=ranked[0].edits or [],
         warnings=result.warnings,
+    )
+
+
+def _favoured(record: Record) -> tuple[str, ...]:
+    return tuple(
+        phrase if isinstance(phrase, str) else phrase.text
+        for phrase in record.phrases or ()
+        if isinstance(phrase, str) or phrase.boost is None or phrase.boost >= 0
     )
 
 

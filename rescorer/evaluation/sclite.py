@@ -11,6 +11,7 @@ import numpy as np
 
 from rescorer import limits
 from rescorer.errors import InputError, located
+from rescorer.evaluation.fragments import fragment_matches
 from rescorer.features.keys import keys_of
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.text.alignment import DELETION, INSERTION, MATCH, SUBSTITUTION
@@ -47,6 +48,7 @@ def align(
     split: Callable[[str], list[str]],
     name: Callable[[int], str],
     bounded: bool,
+    fragments: bool,
 ) -> Iterator[Path]:
     """`split` turns a stretch of text without markup into the units to compare."""
     cells = 0
@@ -55,7 +57,8 @@ def align(
             rows, columns = (_Network(text, split) for text in pair)
             cells = len(rows.words) * len(columns.words) + (cells if bounded else 0)
             limits.SCLITE_ALIGNMENT.check(cells)
-        steps, said, heard = _cheapest_path(*rows.arrays(), *columns.arrays()).T
+        likes = fragment_matches(rows.words, columns.words, fragments)
+        steps, said, heard = _cheapest_path(*rows.arrays(), *columns.arrays(), *likes).T
         yield Path(steps.astype(np.uint8), rows.spell(said), columns.spell(heard))
 
 
@@ -123,10 +126,15 @@ class _Network:
 
 @kernel
 def _cheapest_path(
-    row_keys: np.ndarray, rows: np.ndarray, column_keys: np.ndarray, columns: np.ndarray
+    row_keys: np.ndarray,
+    rows: np.ndarray,
+    column_keys: np.ndarray,
+    columns: np.ndarray,
+    group: np.ndarray,
+    likes: np.ndarray,
 ) -> np.ndarray:
     """Rows of (step, reference item, hypothesis item): -1 is a gap, and 0 a forgiven one."""
-    ways = _fill(row_keys, rows, column_keys, columns)
+    ways = _fill(row_keys, rows, column_keys, columns, group, likes)
     i, j = len(row_keys) - 1, len(column_keys) - 1
     path = np.empty((i + j, 3), np.int64)
     first = len(path)
@@ -139,7 +147,8 @@ def _cheapest_path(
             j = columns[2 if way == _RIVAL else 1, j]
             continue
         if way == _BOTH:
-            kind, step = _WORD, (MATCH if row_keys[i] == column_keys[j] else SUBSTITUTION, i, j)
+            is_match = row_keys[i] == column_keys[j] or likes[group[i], j]
+            kind, step = _WORD, (MATCH if is_match else SUBSTITUTION, i, j)
         elif way == _ROW:
             kind = rows[0, i]
             step = (MATCH, i, 0) if kind == _OPTIONAL else (DELETION, i, -1)
@@ -155,7 +164,12 @@ def _cheapest_path(
 
 @kernel
 def _fill(
-    row_keys: np.ndarray, rows: np.ndarray, column_keys: np.ndarray, columns: np.ndarray
+    row_keys: np.ndarray,
+    rows: np.ndarray,
+    column_keys: np.ndarray,
+    columns: np.ndarray,
+    group: np.ndarray,
+    likes: np.ndarray,
 ) -> np.ndarray:
     """The way into each cell, four to a byte. A row's costs are kept only while it is needed."""
     height, width = len(row_keys), len(column_keys)
@@ -174,7 +188,9 @@ def _fill(
                 ways[i, j >> 2] |= (_RIVAL if rival[j] < above[j] else _ROW) << (j & 3) * 2
         else:
             row[0] = above[0] + _SKIP_COSTS[rows[0, i]] if i else 0
-            _fill_row(row_keys[i], rows[0, i], column_keys, columns, above, row, ways[i])
+            _fill_row(
+                row_keys[i], rows[0, i], likes[group[i]], column_keys, columns, above, row, ways[i]
+            )
         if i == 0:
             costs.pop()
         costs.append(row)
@@ -188,6 +204,7 @@ def _fill(
 def _fill_row(
     key: int,
     kind: int,
+    likes: np.ndarray,
     keys: np.ndarray,
     columns: np.ndarray,
     above: np.ndarray,
@@ -204,7 +221,8 @@ def _fill_row(
             cost = min(left, row[columns[2, j]])
             way = _COLUMN if cost == left else _RIVAL
         else:
-            both = above[before] if key == keys[at] else above[before] + _SUBSTITUTION_COST
+            is_match = (key == keys[at]) | likes[at]
+            both = above[before] if is_match else above[before] + _SUBSTITUTION_COST
             if kind == _NOTHING or other_kind == _NOTHING:
                 both = _NEVER
             across = left + _SKIP_COSTS[other_kind]

@@ -6,14 +6,16 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from rescorer.errors import InputError
 from rescorer.evaluation.counts import Counts, errors_of, words_of
 from rescorer.evaluation.outcomes import DEPTHS, LM_FACTORS, Outcome
 from rescorer.evaluation.significance import Gain, paired_gain
-from rescorer.evaluation.wer import group_places, list_some
+from rescorer.evaluation.terms import TermCounts, TermErrors, term_counts
+from rescorer.evaluation.wer import Measure, group_places, list_some, measure_of
 from rescorer.results import warning_kind
+from rescorer.text.styles import Style, style_warnings
 
 Points = list[tuple[float, float]]
 
@@ -52,9 +54,14 @@ class Calibration(Struct):
     expected_error: float
 
 
+class Totals(Counts, omit_defaults=True):
+    terms: TermCounts | None = None
+    other: Counts | None = None  # the words that are not terms
+
+
 class Evaluation(Struct, omit_defaults=True):
-    first_pass: Counts
-    rescored: Counts
+    first_pass: Totals
+    rescored: Totals
     oracle: Counts
     gain: Gain
     verdict: str
@@ -69,12 +76,16 @@ class Evaluation(Struct, omit_defaults=True):
     oracle_by_depth: dict[str, Points]  # in the first pass's order, and in the rescored one
     calibration: Calibration
     rule: str
-    normalisation: str
+    normalisation: Style
+    measure: Measure
     warnings: list[str]
     compared: Comparison | None = None
+    terms: TermCounts | None = None  # these two are `rescored`'s
+    other: Counts | None = None
 
 
-def summarise(outcomes: Sequence[Outcome]) -> Evaluation:
+def summarise(outcomes: Sequence[Outcome], normalisation: Style | None = None) -> Evaluation:
+    """`normalisation` is that of the trial, if one was asked for."""
     if not outcomes:
         raise InputError("there are no records to evaluate")
     tallies = {
@@ -95,9 +106,11 @@ def summarise(outcomes: Sequence[Outcome]) -> Evaluation:
         lead = gain_over(errors_of(tallies["rival"]))
         sentence = verdict(lead, "The model", "the compared one", grouped_by)
         compared = Comparison(Counts.of(tallies["rival"]), lead, sentence)
+    first_pass, rescored = (_totals(outcomes, tallies, name) for name in ("first_pass", "rescored"))
+    said, heard = ([one.texts[name] for one in outcomes] for name in ("reference", "first_pass"))
     return Evaluation(
-        first_pass=Counts.of(tallies["first_pass"]),
-        rescored=Counts.of(tallies["rescored"]),
+        first_pass=first_pass,
+        rescored=rescored,
         oracle=Counts.of(tallies["oracle"]),
         gain=gain,
         verdict=verdict(gain, "Rescoring", "the first pass", grouped_by),
@@ -112,10 +125,23 @@ def summarise(outcomes: Sequence[Outcome]) -> Evaluation:
         oracle_by_depth=_oracle_by_depth(outcomes, words.sum()),
         calibration=_calibration(np.array([one.confidence for one in outcomes]), after == 0),
         rule="edit-distance",
-        normalisation="standard",
-        warnings=_warnings(outcomes, words),
+        normalisation=normalisation or "standard",
+        measure=measure_of(said, "standard"),
+        warnings=_warnings(outcomes, words)
+        + ([] if normalisation else style_warnings(said, heard)),
         compared=compared,
+        terms=rescored.terms,
+        other=rescored.other,
     )
+
+
+def _totals(outcomes: Sequence[Outcome], tallies: dict[str, np.ndarray], name: str) -> Totals:
+    totals = Totals(*structs.astuple(Counts.of(tallies[name])))
+    if any(one.terms for one in outcomes):
+        totals.terms, totals.other = term_counts(
+            [one.terms.get(name) or TermErrors.without_terms(one.tallies[name]) for one in outcomes]
+        )
+    return totals
 
 
 def verdict(gain: Gain, system: str, baseline: str, grouped_by: str) -> str:

@@ -1,7 +1,9 @@
 """A file of references or of hypotheses, in whichever layout it has."""
 
+import re
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from rescorer.engine.first_pass import decoder_order
@@ -11,6 +13,15 @@ from rescorer.formats.layouts import HEAD_LINES, evident_layout, read_as
 from rescorer.formats.source import Source
 from rescorer.io.files import FilePath
 from rescorer.records import Record, parse_json
+
+FOLDER = "folder"
+
+_ENDING = re.compile(r"\.[a-z]\w{1,4}(\.gz)?$", re.IGNORECASE)
+_MEDIA = re.compile(r"\.(wav|flac|mp3|mp4|m4a|ogg|opus|sph|webm)$", re.IGNORECASE)
+_LAYOUT_BY_ENDING = {
+    "json": "jsonl",
+    **{name: name for name in ("jsonl", "ctm", "stm", "trn", "csv")},
+}
 
 
 class Utterance(NamedTuple):
@@ -29,6 +40,8 @@ class Transcripts:
     @staticmethod
     def open(path: FilePath, layout: str | None = None) -> "Transcripts":
         source = Source(str(path))
+        if source.path and source.path.is_dir():
+            return Transcripts(source, [], FOLDER)
         lines = list(source.lines())
         head = list(islice(((at, line) for at, line in lines if line.strip()), HEAD_LINES))
         return Transcripts(source, lines, layout or evident_layout(source, head))
@@ -37,6 +50,8 @@ class Transcripts:
         return [line.split(maxsplit=1)[0].casefold() for _, line in self.lines if line.strip()]
 
     def utterances(self, of_hypotheses: bool) -> list[Utterance]:
+        if self.layout == FOLDER:
+            return self._files(of_hypotheses)
         if self.layout == "plain":
             return [Utterance(None, line.strip(), None, "") for _, line in self.lines]
         if self.layout == "ctm":
@@ -45,6 +60,23 @@ class Transcripts:
             return self._json(of_hypotheses)
         records = read_as(self.layout or "kaldi", self.source, self.lines)
         return [_utterance(record, record.reference) for record in records]
+
+    def _files(self, of_hypotheses: bool) -> list[Utterance]:
+        """A transcript to a file, named by its path without endings. Of several, `.txt` wins."""
+        assert self.source.path
+        chosen: dict[str, list[Source]] = {}
+        for file in self.source.files():
+            path = Path(file.name).relative_to(self.source.path)
+            if not _MEDIA.search(path.name) and not any(part[0] == "." for part in path.parts):
+                name = _MEDIA.sub("", _ENDING.sub("", path.as_posix()))
+                chosen.setdefault(name, []).append(file)
+        found = []
+        for name, files in chosen.items():
+            texts = [file for file in files if file.name.lower().endswith(".txt")] or files
+            if len(texts) > 1:
+                raise InputError(f"{texts[0]} and {texts[1]} are both transcripts of {name!r}")
+            found.append(Utterance(name, _whole_text(texts[0], of_hypotheses), None, texts[0].name))
+        return found
 
     def _recordings(self) -> list[Utterance]:
         recordings: dict[str, list[ctm.Timed]] = {}
@@ -70,6 +102,12 @@ class Transcripts:
                     _utterance(record, _heard(record) if of_hypotheses else record.reference)
                 )
         return found
+
+
+def _whole_text(file: Source, of_hypotheses: bool) -> str:
+    layout = _LAYOUT_BY_ENDING.get(file.ending.lstrip("."), "plain")
+    utterances = Transcripts.open(file.name, layout).utterances(of_hypotheses)
+    return " ".join(one.text for one in utterances if one.text)
 
 
 def _heard(record: Record) -> str | None:

@@ -13,7 +13,7 @@ _LINE = re.compile(
     r"\s*(\S+)\s+(\S+)\s+(\S+)\s+(\d{1,9}(?:\.\d*)?|\.\d+)\s+(\d{1,9}(?:\.\d*)?|\.\d+)(?!\S)"
     r"\s*(?:<[^\s>]*>(?!\S))?(.*)"
 )
-_IGNORED = "ignore_time_segment_in_scoring"
+_IGNORED = re.compile("ignore_?time_?segment_?in_?scoring", re.IGNORECASE)
 
 
 class Segment(NamedTuple):
@@ -60,7 +60,7 @@ def segments(source: Source, lines: Lines) -> list[Segment]:
             raise InputError(f"{source.place(number)}: the segment ends before it starts")
         if found.groups() in seen:
             raise InputError(f"{source.place(number)}: this segment is repeated")
-        scored = None if _IGNORED in text.lower() else text.strip()
+        scored = None if _IGNORED.search(text) else text.strip()
         name = f"{recording}-{channel}-{start}"
         seen[found.groups()] = Segment(
             recording, channel, float(start), float(end), name, speaker, scored

@@ -84,7 +84,9 @@ class _English:
         pairs = (pattern.partition(" ")[2] for pattern in rules.replacers)
         self._participles = tuple(word.removesuffix(r"\b") for word in pairs if word)
         self._clings = re.compile(rf"(?:\s|{rules.ignore_patterns})*+'").match
-        self.long_gap = re.compile(rf"\s(?:\s|{rules.ignore_patterns}(?=\s)){{64,}}+", re.IGNORECASE)
+        self.long_gap = re.compile(
+            rf"\s(?:\s|{rules.ignore_patterns}(?=\s)){{64,}}+", re.IGNORECASE
+        )
         self._known: dict[str, tuple[str, str]] = {}
 
     def normalise(self, texts: Sequence[str]) -> list[str]:

@@ -10,6 +10,7 @@ from string import Template
 import msgspec
 from msgspec import structs
 
+from rescorer.evaluation.alignments import Alignments
 from rescorer.evaluation.counts import errors_of
 from rescorer.evaluation.display import percent
 from rescorer.evaluation.outcomes import Outcome
@@ -17,8 +18,7 @@ from rescorer.evaluation.report import plots, tables
 from rescorer.evaluation.report.names import plain_name
 from rescorer.evaluation.significance import Gain
 from rescorer.evaluation.summary import Evaluation
-from rescorer.evaluation.wer import Alignments
-from rescorer.text.normalisation import normalise
+from rescorer.text.styles import Style, in_style
 
 _MOST_SLICES = 200
 
@@ -50,7 +50,9 @@ def render(found: Evaluation, outcomes: Sequence[Outcome], subject: str) -> str:
         contributions=_table(tables.contributions(found)),
         breakdowns=_breakdowns(found),
         calibration_error=f"{100 * found.calibration.expected_error:.1f}",
-        changes=msgspec.json.encode(_changes(outcomes)).decode().replace("<", "\\u003c"),
+        changes=msgspec.json.encode(_changes(outcomes, found.normalisation))
+        .decode()
+        .replace("<", "\\u003c"),
         **_plots(found),
     )
 
@@ -84,12 +86,12 @@ def _plots(found: Evaluation) -> dict[str, str]:
     }
 
 
-def _changes(outcomes: Sequence[Outcome]) -> list[tuple]:
+def _changes(outcomes: Sequence[Outcome], style: Style) -> list[tuple]:
     """A row for each utterance that changed, in the order that report.js unpacks."""
-    texts = [(one, [normalise(text) for text in one.texts.values()]) for one in outcomes]
+    texts = [(one, in_style([*one.texts.values()], style, one.language)) for one in outcomes]
     changed = [(one, words) for one, words in texts if words[1] != words[2] or one.edits]
     said, *heard = ([words[column] for _, words in changed] for column in range(3))
-    before, after = (Alignments(said, side).letters() for side in heard)
+    before, after = (Alignments(said, side, normalisation="none").letters() for side in heard)
     rows = [
         (
             int(errors_of(one.tallies["first_pass"]) - errors_of(one.tallies["rescored"])),

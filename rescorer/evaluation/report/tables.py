@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from rescorer.evaluation.display import COUNTS_HEADER, NORMALISATIONS, counts_row, percent, table
+from rescorer.evaluation.counts import Counts
+from rescorer.evaluation.display import (
+    ABBREVIATIONS,
+    COUNTS_HEADER,
+    MIXED,
+    NORMALISATIONS,
+    counts_row,
+    missed_rows,
+    percent,
+    table,
+)
 from rescorer.evaluation.significance import Gain
 from rescorer.evaluation.summary import Evaluation, Slice
 
@@ -12,11 +22,33 @@ _MOST_SLICES = 12
 
 
 def totals(found: Evaluation) -> Rows:
-    systems = {"first pass": found.first_pass, "rescored": found.rescored}
+    systems: dict[str, Counts] = {"first pass": found.first_pass, "rescored": found.rescored}
     if found.compared:
         systems["compared"] = found.compared.counts
     systems["oracle"] = found.oracle
-    return [["", *COUNTS_HEADER], *([name, *counts_row(one)] for name, one in systems.items())]
+    header = ["", ABBREVIATIONS[found.measure], *COUNTS_HEADER[1:]]
+    return [header, *([name, *counts_row(one)] for name, one in systems.items())]
+
+
+def term_totals(found: Evaluation) -> Rows:
+    """There are no rows if there were no terms."""
+    rows = [
+        [
+            name,
+            percent(one.terms.wer),
+            f"{one.terms.words:,}",
+            percent(one.terms.recall),
+            f"{one.terms.false_alarms:,}",
+            percent(one.other.wer),
+        ]
+        for name, one in (("first pass", found.first_pass), ("rescored", found.rescored))
+        if one.terms and one.other
+    ]
+    return rows and [["", "on terms", "words", "recall", "false alarms", "on other words"], *rows]
+
+
+def missed_terms(found: Evaluation) -> Rows:
+    return missed_rows(found.terms) if found.terms and found.terms.missed else []
 
 
 def contributions(found: Evaluation) -> Rows:
@@ -52,7 +84,7 @@ def method(found: Evaluation) -> str:
     return (
         f"Paired bootstrap over {found.groups:,} {found.grouped_by}. Errors by edit distance.\n"
         f"Normalisation: {NORMALISATIONS[found.normalisation]}."
-    )
+    ) + (f"\n{MIXED}" if found.measure == "mixed error rate" else "")
 
 
 def points(fraction: float) -> str:
@@ -69,6 +101,7 @@ def text_sections(found: Evaluation) -> Iterator[str]:
             yield table(breakdown(trait, slices))
     if found.contributions:
         yield table(contributions(found), left=2)
+    yield from map(table, filter(None, (missed_terms(found), term_totals(found))))
     yield method(found)
     yield table(totals(found))
     changes = f"{found.fixed:,} utterances improved and {found.broken:,} got worse."

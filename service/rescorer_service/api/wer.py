@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
-from rescorer.evaluation.wer import Normalisation, Rule, WordErrors, word_errors
+from rescorer.evaluation.alignments import Normalisation, Rule
+from rescorer.evaluation.wer import WordErrors, word_errors
 from rescorer_service.api.parsing import read_as
 
 
@@ -17,6 +18,9 @@ class Pairs(Struct, forbid_unknown_fields=True):
     speakers: list[str] | None = None
     rule: Rule = "edit-distance"
     normalisation: Normalisation | None = None
+    language: str | None = None
+    terms: list[str] | None = None
+    fragments: bool = False
     cer: bool = False
     confusions: Annotated[int, Meta(ge=0, le=10_000)] = 0
     alignments: bool = False

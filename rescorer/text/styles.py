@@ -1,0 +1,102 @@
+"""The normalisations under which errors are counted, and noticing when texts need another."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from rescorer.text.normalisation import normalise
+from rescorer.text.whisper import is_english, language_by_script, whisper_texts
+
+Style = Literal["standard", "whisper"]
+
+_SAMPLED_PAIRS, _SAMPLED_CHARACTERS = 100, 8_000
+_NUMERAL = re.compile(r"\d[\d.,:]*")
+_WORD = re.compile("[a-z]+")
+_NUMBER_WORDS = frozenset(
+    [
+        "two",
+        "three",
+        "four",
+        "five",
+        "six",
+        "seven",
+        "eight",
+        "nine",
+        "ten",
+        "eleven",
+        "twelve",
+        "thirteen",
+        "fourteen",
+        "fifteen",
+        "sixteen",
+        "seventeen",
+        "eighteen",
+        "nineteen",
+        "twenty",
+        "thirty",
+        "forty",
+        "fifty",
+        "sixty",
+        "seventy",
+        "eighty",
+        "ninety",
+        "hundred",
+        "thousand",
+        "percent",
+    ]
+)
+_FILLERS = frozenset(("uh", "um", "hmm"))
+_FEWEST_FILLERS = 3
+
+
+def in_style(texts: Sequence[str], style: Style, language: str | None = None) -> list[str]:
+    """One utterance's texts, the reference first, normalised. Its script stands in for a tag."""
+    if style == "standard":
+        return list(map(normalise, texts))
+    return whisper_texts(texts, language or language_by_script(texts[0] if texts else ""))
+
+
+def whisper_pairs(
+    references: Sequence[str], hypotheses: Sequence[str], language: str | None
+) -> tuple[list[str], list[str]]:
+    """Both sides of each pair by the same one of Whisper's two normalisers."""
+    english = [is_english(language or language_by_script(text)) for text in references] * 2
+    texts = [*references, *hypotheses]
+    normal = {
+        wanted: iter(
+            whisper_texts(
+                [text for text, its in zip(texts, english, strict=True) if its == wanted],
+                "en" if wanted else "und",
+            )
+        )
+        for wanted in set(english)
+    }
+    texts = [next(normal[its]) for its in english]
+    return texts[: len(references)], texts[len(references) :]
+
+
+def style_warnings(references: Sequence[str], hypotheses: Sequence[str]) -> list[str]:
+    """One, if a sample shows that many errors are only a different way of writing."""
+    step = 1 + len(references) // _SAMPLED_PAIRS
+    said, heard = (_habits(texts[::step]) for texts in (references, hypotheses))
+    differences = []
+    for name, (numerals, words, fillers), other in (
+        ("references", said, heard),
+        ("hypotheses", heard, said),
+    ):
+        if numerals > 3 * other[0] and other[1] - words >= max(1, numerals // 3):
+            differences.append(f"only the {name} write numbers in digits")
+        if fillers >= max(_FEWEST_FILLERS, 10 * other[2]):
+            differences.append(f"only the {name} keep fillers such as uh")
+    if not differences:
+        return []
+    return [f"{' and '.join(differences)}; the normalisation `whisper` does not count such errors"]
+
+
+def _habits(texts: Sequence[str]) -> tuple[int, int, int]:
+    """How many numerals, words for numbers, and fillers there are."""
+    most = max(_SAMPLED_CHARACTERS // max(len(texts), 1), 400)
+    sample = " ".join(text[:most] for text in texts).lower()
+    words = _WORD.findall(sample)
+    spelled, fillers = (sum(map(kind.__contains__, words)) for kind in (_NUMBER_WORDS, _FILLERS))
+    return len(_NUMERAL.findall(sample)), spelled, fillers
