@@ -12,10 +12,11 @@ from rescorer.formats.source import Lines, Source
 from rescorer.records import Record, Word
 
 COMMENT = ";;"
-_SECONDS = r"(\d{1,9}(?:\.\d*)?(?:e-\d+)?|\.\d+)"
+_SECONDS = r"(?:\d{1,9}(?:\.\d*)?(?:e-\d+)?|\.\d+)"
 _CONFIDENCE = r"(?:\s+(0?\.\d+|[01](?:\.0*)?)(?!\S))?"
+# A duration may be negative, as sclite allows.
 _LINE = re.compile(
-    rf"\s*(\S+)\s+(\S+)\s+{_SECONDS}\s+{_SECONDS}\s+(\S+){_CONFIDENCE}", re.IGNORECASE
+    rf"\s*(\S+)\s+(\S+)\s+({_SECONDS})\s+(-?{_SECONDS})\s+(\S+){_CONFIDENCE}", re.IGNORECASE
 )
 _MARK = re.compile(r"\s*(\S+)\s+(\S+)\s+\S+\s+\S+\s+<(alt|alt_begin|alt_end)>", re.IGNORECASE)
 _MARKUP = {"alt_begin": "{", "alt": "/", "alt_end": "}"}
@@ -59,10 +60,12 @@ def timed_words(source: Source, lines: Lines) -> Iterator[Timed]:
             if not depth and mark != "{":
                 raise InputError(f"{source.place(number)}: <{found[3]}> follows no <ALT_BEGIN>")
             depth += (mark == "{") - (mark == "}")
+            if mark != "{" and pending[-1].text in ("{", "/", "@ /"):  # a branch with no word
+                mark = f"@ {mark}"
             pending.append(Timed(found[1], found[2], inf, 0.0, 0.0, mark))
         elif found := _LINE.match(line):
             start, length = float(found[3]), float(found[4])
-            times = start, start + length / 2, start + length
+            times = start, start + length / 2, start + max(length, 0)
             confidence = float(found[6]) if found[6] else None
             pending.append(Timed(found[1], found[2], *times, found[5], confidence))
         else:

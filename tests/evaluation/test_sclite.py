@@ -8,9 +8,11 @@ import subprocess
 import pytest
 
 from rescorer.errors import InputError, LimitError
+from rescorer.evaluation.glm import Glm
 from rescorer.evaluation.pairing import pair
 from rescorer.evaluation.transcripts import Transcripts
 from rescorer.evaluation.wer import word_errors
+from rescorer.formats.source import Source
 
 needs_sctk = pytest.mark.skipif(not shutil.which("sctk"), reason="needs sctk")
 
@@ -24,8 +26,8 @@ def sclite_counts(reference, hypothesis, *options):
     return [tuple(map(int, found)) for found in scores]
 
 
-def our_counts(references, hypotheses):
-    found = word_errors(references, hypotheses, rule="sclite", alignments=True)
+def our_counts(references, hypotheses, **options):
+    found = word_errors(references, hypotheses, rule="sclite", alignments=True, **options)
     return [tuple(one.steps.count(step) for step in "CSDI") for one in found.alignments]
 
 
@@ -124,3 +126,71 @@ def test_unclosed_alternation_names_its_utterance():
 def test_work_past_the_limits_is_refused(text):
     with pytest.raises(LimitError):
         word_errors([text], [text], rule="sclite")
+
+
+@needs_sctk
+def test_fragments_match_as_in_sclite(tmp_path):
+    rng, words = random.Random(3), ["ab", "abc", "bc", "c", "a-", "ab-", "-c", "-bc", "(a-)", "-b-"]
+    references, hypotheses = (
+        [" ".join(rng.choices(words, k=rng.randrange(7))) for _ in range(500)] for _ in range(2)
+    )
+    files = write_trn(tmp_path / "r.trn", references), write_trn(tmp_path / "h.trn", hypotheses)
+    assert our_counts(references, hypotheses, fragments=True) == sclite_counts(*files, "-F")
+
+
+GLM = """;; made up
+* name "toy.glm"
+* format = 'NIST1'
+* max_nrules = '50'
+* copy_no_hit = 'T'
+* case_sensitive = 'F'
+
+uh => %HESITATION / [ ] __ [ ] ;; a filler
+[NOISE] => [] / [ ] __ [ ]
+jetliner => jet liner
+[all right] => [alright] / [ ] __ [ ]
+grey => gray / [dark ] __ [ ]
+;; INPUT_DEPENDENT_APPLICATION = "hyp"
+[he's] => [{he is / he has}] / [ ] __ [ ]
+"""
+
+
+@needs_sctk
+@pytest.mark.parametrize("side", ["ref", "hyp"])
+def test_a_glm_rewrites_as_nists_filter_does(tmp_path, side):
+    rng = random.Random(4)
+    words = "uh (uh) huh noise Jetliners (jetliner) all right dark grey he's well-known th-"
+    texts = [" ".join(rng.choices(words.split(), k=rng.randint(1, 7))) for _ in range(200)]
+    (tmp_path / "glm").write_text(GLM)
+    filtered = subprocess.check_output(
+        ["sctk", "csrfilt", "-dh", "-i", "trn", "-t", side, tmp_path / "glm"],
+        input=write_trn(tmp_path / "in", texts).read_text(),
+        text=True,
+    )
+    ours = Glm(Source(str(tmp_path / "glm"))).rewritten(texts, side, "trn")
+    assert [text.split() for text in ours] == [line.split()[:-1] for line in filtered.splitlines()]
+
+
+def test_a_bad_glm_names_its_line():
+    with pytest.raises(InputError, match="line 3: expected a GLM rule"):
+        Glm(Source("glm", b";;\na => b\nc -> d\n"))
+
+
+@pytest.mark.parametrize(
+    "name, said, heard",
+    [
+        ("r.stm", "f A s 0.0 1.0 go on\nf A s 1.0 9.0 IgnoreTimeSegmentInScoring", "f A 5.0 1.0 x"),
+        ("r.stm", "f A s 0.0 9.0 go on now", "f A 0.9 -0.02 now"),
+        (
+            "r.ctm",
+            "f A 0.1 0.2 go\nf A * * <ALT_BEGIN>\nf A * * <ALT>\nf A 0.3 0.1 um\n"
+            "f A * * <ALT_END>\nf A 0.5 0.2 on",
+            "",
+        ),
+    ],
+)
+def test_what_sclite_accepts_in_timed_files(tmp_path, name, said, heard):
+    (tmp_path / name).write_text(said)
+    (tmp_path / "h.ctm").write_text(f"f A 0.1 0.2 go\nf A 0.5 0.2 on\n{heard}")
+    pairs = pair(Transcripts.open(tmp_path / name), Transcripts.open(tmp_path / "h.ctm"))
+    assert word_errors(pairs.references, pairs.hypotheses, rule="sclite").errors == 0
