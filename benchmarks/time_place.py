@@ -13,7 +13,9 @@ import numpy as np
 from benchmarks.harness import Figure, records
 from rescorer.evaluation.perplexity import perplexity
 from rescorer.records import Record
+from rescorer.training.linear import fit_logistic
 from rescorer.training.train import train
+from tests.support import motion
 
 Split = Sequence[Sequence[Record]]  # train, dev and test
 
@@ -60,6 +62,7 @@ def measure(shared: Path) -> Iterator[Figure]:
                 _perplexity(split, "none", order, {}),
                 NEVER_WORSE if is_held_out else "",
             )
+    yield from _noisy_sensors()
     with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
         gigabytes, seconds = fresh.submit(_train_large).result()
     yield Figure(
@@ -67,6 +70,23 @@ def measure(shared: Path) -> Iterator[Figure]:
         f"{gigabytes:.2f} GB, in {seconds:.0f} s",
         target="under 2 GB",
     )
+
+
+def _noisy_sensors() -> Iterator[Figure]:
+    """Any 5 of a place's 10 regions fire, among 487. The peer is a logistic model of them."""
+
+    def columns(corpus: list[dict[str, Any]]) -> tuple[np.ndarray, np.ndarray]:
+        said = [one["text"].endswith(motion.WORDS[0]) for one in corpus]
+        return np.array([[*one["regions"], 1] for one in corpus]), np.array(said)
+
+    for name, size, stray, usual in (("clean", 1500, 0, 1.0), ("noisy", 3000, 3, 0.8)):
+        fitted = list(motion.utterances(size, 11, stray=stray, usual=usual))
+        dev = list(motion.utterances(size // 4, 12, stray=stray, usual=usual))
+        trials = list(motion.utterances(400, 13, stray=stray))
+        wrong = motion.wrong_choices(train(fitted, dev, context="place"), trials)
+        regions, said = columns(trials)
+        linear = np.count_nonzero((regions @ fit_logistic(*columns(fitted)) > 0) != said)
+        yield Figure(f"Synthetic sensors, {name}: wrong words in 400", str(wrong), str(linear))
 
 
 def _at_random(corpus: Sequence[Record]) -> Split:

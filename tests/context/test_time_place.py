@@ -10,6 +10,7 @@ from rescorer.evaluation.perplexity import perplexity
 from rescorer.features.clock import clock_features
 from rescorer.training.train import train
 from tests.support.distributions import next_word_total
+from tests.support.motion import utterances, wrong_choices
 
 DRINKS = [{"text": f"i would like some {drink}", "score": -5} for drink in ("cocoa", "coffee")]
 MORNING, NIGHT = "2026-06-01T07:30:00", "2026-06-01T21:00:00"
@@ -123,6 +124,16 @@ def test_regions_serve_directly(fit):
     assert short.context_used == []
     assert short.warnings == ["`regions` was not used: it has 3 values, not 12"]
     assert "'porch' was not seen" in ask(model, regions={"porch": 1}).warnings[0]
+
+
+def test_any_few_of_a_place_s_sensors_mark_it(tmp_path):
+    """Splits on single regions choose wrongly in 25 of these 400 trials."""
+    train(list(utterances(1500, 1)), list(utterances(375, 2)), context="place").save(tmp_path)
+    model = Rescorer.load(tmp_path)
+    assert wrong_choices(model, list(utterances(400, 3))) == 0
+    described = model.lm.parts[0].describe(model.lm.ngram.vocabulary.words)
+    assert "areas" in described["splits"]
+    assert any(name.endswith("more") for name in described["words by context"])
 
 
 def test_a_context_that_was_not_trained_draws_a_warning(fit):

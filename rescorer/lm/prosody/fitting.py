@@ -20,7 +20,6 @@ from rescorer.lm.prosody.measures import (
     cue_of,
     cues_of,
 )
-from rescorer.lm.prosody.part import Prosody
 from rescorer.lm.prosody.voice import listen
 
 _FEWEST_TOKENS = 20  # that have a measure, for it to be fitted
@@ -28,7 +27,8 @@ _PAPER_EXPONENTS = {"timing": 0.99, "volume": 0.49, "pitch": 0.5}
 _LEAST_EXPONENT = 0.05
 
 
-def fit_prosody(job: Fitting) -> Prosody | None:
+def fit_prosody(job: Fitting) -> dict[str, Any] | None:
+    """The fields of a `Prosody`."""
     recipe, cues = _options(job.settings)
     tokens, words = job.train.tokens, job.ngram.vocabulary.words
     if np.isnan(tokens.times).all():
@@ -67,14 +67,14 @@ def fit_prosody(job: Fitting) -> Prosody | None:
             return None
         log_ratios = (layout.by_row(exponents) * log_ratios)[layout.by_row(helps).ravel()]
         strengths = (1.0,) * len(cues_of(classes))
-    return Prosody(
-        classes=classes,
-        groups=groups,
-        log_ratios=log_ratios.astype(np.float32),
-        mean_durations=means,
-        counts=counts.astype(np.int32),
-        strengths=strengths,
-    )
+    return {
+        "classes": classes,
+        "groups": groups,
+        "log_ratios": log_ratios.astype(np.float32),
+        "mean_durations": means,
+        "counts": counts.astype(np.int32),
+        "strengths": strengths,
+    }
 
 
 def _options(settings: Mapping[str, Any]) -> tuple[str, set[str]]:

@@ -50,7 +50,8 @@ class Prosody(Part):
             return None
         from rescorer.lm.prosody.fitting import fit_prosody
 
-        return fit_prosody(job)
+        fields = fit_prosody(job)
+        return None if fields is None else cls(**fields)
 
     def predict(self, tokens: Tokens, moment: Moment) -> Prediction | None:
         record, hearing, warnings = moment.record, None, list[str]()

@@ -14,9 +14,9 @@ from rescorer.errors import InputError, located
 from rescorer.features import place
 from rescorer.features.clock import CLOCK_FEATURES
 from rescorer.lm.corpus import Fitting
+from rescorer.lm.time_place.areas import find_areas
 from rescorer.lm.time_place.growing import CRITERIA, Examples, Grown, grow
 from rescorer.lm.time_place.held_out import HeldOut, Verdict
-from rescorer.lm.time_place.part import TimePlace
 from rescorer.lm.time_place.situation import FIRST_REGION, Places
 from rescorer.lm.time_place.tree import Tree
 from rescorer.records import Record
@@ -47,7 +47,8 @@ class _Candidate(NamedTuple):
     gain_over_root: np.ndarray  # what is owed to the context, and not to mixing in a unigram
 
 
-def fit_time_place(job: Fitting) -> TimePlace | None:
+def fit_time_place(job: Fitting) -> dict[str, Any] | None:
+    """The fields of a `TimePlace`."""
     recipe = job.settings.get("time_place_recipe", "default")
     if recipe not in ("default", "paper"):
         raise InputError(f"unknown time_place_recipe {recipe!r}; use default or paper")
@@ -62,6 +63,10 @@ def fit_time_place(job: Fitting) -> TimePlace | None:
     counts = examples.words.sum(axis=0)
     by_count = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].astype(np.int32)
     scaled_words = by_count[: 0 if recipe == "paper" else _SCALED_WORDS]
+    if places.regions and recipe != "paper":
+        areas = find_areas(examples.active(places), examples.words[:, scaled_words])
+        places = replace(places, areas=areas)
+        examples = examples.with_areas(places)
     dev = HeldOut(job, places, scaled_words)
     offered = [
         features
@@ -84,14 +89,14 @@ def fit_time_place(job: Fitting) -> TimePlace | None:
             "The dev set shares conversations with the corpus, so the date may help only "
             "because it tells them apart. Hold out whole conversations for a model to be used."
         )
-    return TimePlace(
-        places=replace(places, fields=tuple(sorted({one.field for one in chosen.features}))),
-        tree=chosen.tree,
-        word_weights=None if recipe == "paper" else chosen.verdict.word_weights,
-        scaled_words=scaled_words,
-        strengths=(chosen.exponent,) if chosen.exponent else (),
-        unknown=float(job.ngram.unigram[UNKNOWN]),
-    )
+    return {
+        "places": replace(places, fields=tuple(sorted({one.field for one in chosen.features}))),
+        "tree": chosen.tree,
+        "word_weights": None if recipe == "paper" else chosen.verdict.word_weights,
+        "scaled_words": scaled_words,
+        "strengths": (chosen.exponent,) if chosen.exponent else (),
+        "unknown": float(job.ngram.unigram[UNKNOWN]),
+    }
 
 
 def _places(records: Sequence[Record], region_rooms: dict[str, str]) -> Places:
@@ -123,7 +128,7 @@ def _offered_features(places: Places, has_time: bool, as_in_paper: bool) -> list
         return _Features(name, "clock", [CLOCK_FEATURES.index(f) for f in features if has_time])
 
     rooms = _Features("room", "rooms", range(places.first_room, places.column_count))
-    regions = _Features("regions", "regions", range(FIRST_REGION, places.first_room))
+    regions = _Features("regions", "regions", range(FIRST_REGION, places.first_area))
     if as_in_paper:
         date = clock("date", "year", "month", "day", "weekday", "hour")
         return [rooms if places.rooms else regions, date]
@@ -131,6 +136,7 @@ def _offered_features(places: Places, has_time: bool, as_in_paper: bool) -> list
         rooms,
         clock("time of day", "near 0", "near 3", "near 6", "near 9"),
         clock("weekday", "weekday"),
+        _Features("areas", "regions", range(places.first_area, places.first_room)),
         regions,
         clock("date", "year", "month", "day"),
     ]

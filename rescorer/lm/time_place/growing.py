@@ -60,6 +60,18 @@ class Examples(NamedTuple):
         has = np.array(known, bool).reshape(-1, len(Situation._fields)).T
         return cls(columns, words, dict(zip(Situation._fields, has, strict=True)))
 
+    def active(self, places: Places) -> sparse.csr_array:
+        """[rows, regions]."""
+        return self.columns[:, FIRST_REGION : places.first_area]
+
+    def with_areas(self, places: Places) -> "Examples":
+        """Examples that were made before `places` had its areas, with a column for each."""
+        active = self.active(places)
+        shares = active @ sparse.csr_array(places.membership)
+        shares.data /= np.repeat(active.sum(axis=1), np.diff(shares.indptr))
+        before, rooms = self.columns[:, : places.first_area], self.columns[:, places.first_area :]
+        return self._replace(columns=sparse.hstack([before, shares, rooms], "csr"))
+
 
 class Grown(NamedTuple):
     """A tree whose nodes are in the order in which they paid best, so any beginning is a tree."""

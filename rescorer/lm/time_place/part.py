@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _NO_CLOCK = (math.nan,) * len(CLOCK_FEATURES)
 _PLACES_DESCRIBED = 12
+_REGIONS_NAMED = 4  # of an area
 _LEAST_LIFT = 1e-4
 
 
@@ -49,7 +50,8 @@ class TimePlace(Part):
             return None
         from rescorer.lm.time_place.fitting import fit_time_place
 
-        return fit_time_place(job)
+        fields = fit_time_place(job)
+        return None if fields is None else cls(**fields)
 
     def predict(self, tokens: Tokens, moment: Moment) -> Prediction | None:
         record = moment.record
@@ -90,6 +92,7 @@ class TimePlace(Part):
 
         anywhere = log_distribution(Situation())
         names = [*CLOCK_FEATURES, *["regions"] * len(self.places.regions)]
+        names += ["areas"] * len(self.places.areas)
         names = [*(name.replace("near", "hour").split()[0] for name in names), "room"]
         splits = self.tree.nodes["column"][self.tree.nodes["left"] != LEAF]
         return {
@@ -147,7 +150,13 @@ class TimePlace(Part):
         asked = dict.fromkeys(self.tree.nodes["column"][self.tree.nodes["left"] != LEAF].tolist())
         regions = [column for column in asked if FIRST_REGION <= column < places.first_room]
         for column in regions[:_PLACES_DESCRIBED]:
-            yield f"region {places.regions[column - FIRST_REGION]}", Situation(regions=[column])
+            if column < places.first_area:
+                yield f"region {places.regions[column - FIRST_REGION]}", Situation(regions=[column])
+                continue
+            area = places.areas[column - places.first_area]
+            named = ", ".join(places.regions[index] for index in area[:_REGIONS_NAMED])
+            more = f" and {len(area) - _REGIONS_NAMED} more" if area[_REGIONS_NAMED:] else ""
+            yield f"regions {named}{more}", Situation(regions=[FIRST_REGION + at for at in area])
 
     @cached_property
     def _asked(self) -> set[str]:

@@ -28,17 +28,23 @@ class Situation(NamedTuple):
 
 @dataclass(frozen=True)
 class Places:
-    """The places met in training. The columns are the clock's, then regions, then rooms."""
+    """The places met in training. The columns are the clock's, regions, areas, then rooms."""
 
     regions: list[str]
     rooms: list[str]
     region_rooms: dict[str, str]
     width: int  # of the region vectors in training; 0 if regions came by name
     fields: tuple[str, ...] = Situation._fields  # those that the model heeds
+    # Groups of regions, by index. An area's column is its share of the regions that are active.
+    areas: Sequence[Sequence[int]] = ()
+
+    @property
+    def first_area(self) -> int:
+        return FIRST_REGION + len(self.regions)
 
     @property
     def first_room(self) -> int:
-        return FIRST_REGION + len(self.regions)
+        return self.first_area + len(self.areas)
 
     @property
     def column_count(self) -> int:
@@ -82,7 +88,18 @@ class Places:
                 values[FIRST_REGION:] = np.nan
             else:
                 values[situation.regions] = 1
+                if self.areas and situation.regions:
+                    (active,) = values[FIRST_REGION : self.first_area].nonzero()
+                    values[self.first_area :] = self.membership[active].sum(axis=0) / len(active)
         return values
+
+    @cached_property
+    def membership(self) -> np.ndarray:
+        """float32 [regions, areas]: 1 where the region is in the area."""
+        membership = np.zeros((len(self.regions), len(self.areas)), np.float32)
+        for index, area in enumerate(self.areas):
+            membership[list(area), index] = 1
+        return membership
 
     def _usable_regions(self, record: Record, warnings: list[str]) -> list[str] | None:
         if record.regions is None or not self.reads_regions:
