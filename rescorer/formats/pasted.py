@@ -7,8 +7,10 @@ from typing import Any
 from msgspec import Struct
 
 from rescorer import limits
-from rescorer.errors import InputError, LimitError, located
+from rescorer.errors import InputError, LimitError
 from rescorer.formats import read_body
+from rescorer.formats.detection import detected
+from rescorer.formats.recordings import as_one
 from rescorer.formats.source import Source
 from rescorer.formats.typed_list import Numbers, read_list
 from rescorer.records import Hypothesis, Record, parse_json, parse_record
@@ -17,9 +19,7 @@ MOST_RECORDS = 1_000
 
 _JSON_START = re.compile(r'\s*(\{\s*(["\'}]|$)|\[\s*([{"\'\[\]]|$))')
 _SLF_LINE = re.compile(r"^[ \t]*(VERSION|UTTERANCE|lmscale|NODES|[NIJ])=\S", re.MULTILINE)
-_KALDI_ARC = re.compile(
-    r"^[ \t]*\d+[ \t]+\d+[ \t]+(\S+[ \t]+){1,2}[-\d.e+]+,[-\d.e+]+", re.MULTILINE
-)
+_LINES = (None, "jsonl", "nemo")  # what typed lines pass for; NeMo writes `text<TAB>score`
 _OF_A_HYPOTHESIS = frozenset(Hypothesis.__struct_fields__)
 
 
@@ -33,20 +33,24 @@ def read_pasted(body: bytes, numbers: Numbers | None = None) -> Pasted:
     """`numbers` says where the scores of a typed list are."""
     source = Source("body", body)
     text = "".join(line for _, line in source.lines())
-    if _JSON_START.match(text):
-        if hypotheses := _json_hypotheses(source):
-            return Pasted("list", [parse_record({"hypotheses": hypotheses})])
-        format = "jsonl"
-    elif _SLF_LINE.search(text):
-        format = "slf"
-    elif _KALDI_ARC.search(text):
-        format = "kaldi"
-    else:
-        limits.HYPOTHESES.check(text.count("\n") // 2)  # before the work; they may be double-spaced
-        hypotheses, numbers = read_list(source, numbers)
-        return Pasted("list", [parse_record({"hypotheses": hypotheses})], numbers)
+    with detected(source) as (_, format):
+        if _JSON_START.match(text):
+            if hypotheses := _json_hypotheses(source):
+                return Pasted("list", [parse_record({"hypotheses": hypotheses})])
+        elif _SLF_LINE.search(text):  # however it is cut off
+            format = "slf"
+        elif format in _LINES:
+            hypotheses, numbers = read_list(source, numbers)
+            return Pasted("list", [parse_record({"hypotheses": hypotheses})], numbers)
+    return Pasted(str(format), _records(body, str(format)))
 
-    records = list(islice(read_body(body, format), MOST_RECORDS + 1))
+
+def _records(body: bytes, format: str) -> list[Record]:
+    """The segments of one transcript make one record."""
+    try:
+        records = [as_one(read_body(body, format), may_join=format != "jsonl")]
+    except InputError:  # there are several, or reading them again says what is wrong
+        records = list(islice(read_body(body, format), MOST_RECORDS + 1))
     if not records:
         raise InputError("the text holds no utterance")
     if len(records) > MOST_RECORDS:
@@ -55,15 +59,16 @@ def read_pasted(body: bytes, numbers: Numbers | None = None) -> Pasted:
         if not record.decoded:
             raise InputError(f"{record.read_from}: the record has no `hypotheses` or `lattice`")
         record.read_from = None
-    return Pasted(format, records)
+    return records
 
 
 def _json_hypotheses(source: Source) -> list[Any] | None:
     """The items, if the JSON is one list of rivals. With no scores, they may be references."""
-    values = []
-    for place, text in islice(source.json_texts(), limits.HYPOTHESES.most + 1):
-        with located(place):
-            values.append(parse_json(text))
+    try:
+        texts = islice(source.json_texts(), limits.HYPOTHESES.most + 1)
+        values = [parse_json(text) for _, text in texts]
+    except InputError:  # the format's own reader may take it, or else says why not
+        return None
     items = values[0] if len(values) == 1 and isinstance(values[0], list) else values
     if items is not values and all(isinstance(item, str) for item in items):
         return [{"text": item} for item in items]

@@ -5,8 +5,10 @@ Speech holds numbers too, so one is taken for a score only where it could hardly
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import Literal, NamedTuple
 
+from rescorer import limits
 from rescorer.errors import InputError
 from rescorer.formats.decoders.common import Fields
 from rescorer.formats.source import Source
@@ -36,7 +38,9 @@ class _Cut(NamedTuple):
 
 def read_list(source: Source, numbers: Numbers | None) -> tuple[list[Fields], Numbers]:
     """The hypotheses, and how their numbers were taken. None leaves that to be seen."""
-    lines = [(number, line.strip()) for number, line in source.lines() if line.strip()]
+    filled = ((number, line.strip()) for number, line in source.lines() if line.strip())
+    lines = list(islice(filled, limits.HYPOTHESES.most + 1))
+    limits.HYPOTHESES.check(len(lines) + sum(1 for _ in filled))
     if not lines:
         raise InputError("there is nothing to read; give one hypothesis to a line")
     ranked = numbers == "ranks" or (numbers != "none" and _evidently_ranked(lines))

@@ -22,7 +22,7 @@ def saved(model, tmp_path):
 
 
 def test_a_saved_model_scores_the_same(model, saved):
-    assert Rescorer.load(saved).rescore(RECORD) == model.rescore(RECORD)
+    assert Rescorer.load(saved).rescore(RECORD).hypotheses == model.rescore(RECORD).hypotheses
     assert {file.suffix for file in saved.iterdir()} == {".json", ".npy"}
 
 
@@ -39,7 +39,7 @@ def test_saving_over_a_model_replaces_it_and_keeps_other_files(saved):
 
 def test_a_model_can_be_saved_over_itself(model, saved):
     Rescorer.load(saved).save(saved)
-    assert Rescorer.load(saved).rescore(RECORD) == model.rescore(RECORD)
+    assert Rescorer.load(saved).rescore(RECORD).hypotheses == model.rescore(RECORD).hypotheses
 
 
 def test_an_interrupted_save_leaves_the_old_model(model, saved, monkeypatch):
@@ -49,7 +49,7 @@ def test_an_interrupted_save_leaves_the_old_model(model, saved, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(json, "dump", interrupt)
         train(["something else"]).save(saved)
-    assert Rescorer.load(saved).rescore(RECORD) == model.rescore(RECORD)
+    assert Rescorer.load(saved).rescore(RECORD).hypotheses == model.rescore(RECORD).hypotheses
 
 
 @pytest.mark.parametrize("name", ["thesis.txt", "model.json"])

@@ -76,6 +76,21 @@ def test_records_are_never_rivals():
         assert [one.text for one in records] == [json.loads(line)["text"] for line in lines]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1\n00:00:00,000 --> 00:00:01,000\nTurn on\n\n2\n00:00:01,000 --> 00:00:02,000\n"
+        "the lights.",
+        '{"text": " Turn on the lights.", "segments": [{"start": 0, "end": 1, "text": " Turn on"},'
+        ' {"start": 1, "end": 2, "text": " the lights."}]}',
+        '{"alternatives": [{"text": "Turn on the lights.", "confidence": 90}]}',
+    ],
+    ids=["srt", "whisper", "vosk"],
+)
+def test_a_recognizers_own_output_is_one_transcript(text):
+    assert [text for text, _ in listed(text)] == ["Turn on the lights."]
+
+
 def test_a_cut_off_lattice_is_still_a_lattice(toy):
     head = "".join((EXAMPLES / "lattice.slf").read_text().splitlines(keepends=True)[:11])
     with pytest.raises(InputError, match="links"):
