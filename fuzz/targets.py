@@ -1,5 +1,6 @@
 """What is fuzzed. Each target reads its input, then uses the result as the product would."""
 
+import io
 import json
 import struct
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from rescorer.features.keys import encode
 from rescorer.formats import FORMATS, read_body
 from rescorer.formats.lattices import export_lattice, read_lattice
 from rescorer.ngram.files import sphinx
-from rescorer.ngram.files.arpa import parse_arpa
+from rescorer.ngram.files.arpa import read_arpa
 from rescorer.ngram.prefix_tree import chains
 from rescorer.ngram.tables import Ngram
 from rescorer.records import LatticeSource
@@ -73,7 +74,7 @@ def _use(ngram: Ngram) -> None:
 
 
 def _arpa(data: bytes) -> None:
-    _use(parse_arpa(data))
+    _use(read_arpa(io.BytesIO(data)))
 
 
 def _tables_at(order: int) -> tuple[int, int]:

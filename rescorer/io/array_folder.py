@@ -92,10 +92,10 @@ def files_named(manifest: Manifest) -> set[str]:
 
 
 def file_checksum(path: Path) -> str:
-    checksum = 0
-    with path.open("rb") as stream:
-        while block := stream.read(1 << 20):
-            checksum = crc32(block, checksum)
+    checksum, block = 0, memoryview(bytearray(1 << 19))
+    with path.open("rb", buffering=0) as stream:
+        while size := stream.readinto(block):
+            checksum = crc32(block[:size], checksum)
     return f"{checksum:08x}"
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from rescorer.features.keys import Sentences
 from rescorer.kernels.compiled import kernel
-from rescorer.ngram.levels import build_ngram, list_levels
+from rescorer.ngram.levels import list_levels, ngram_of_levels
 from rescorer.ngram.prefix_tree import chains
 from rescorer.ngram.tables import NEVER, ROOT, Level, Ngram, Tables, advance
 from rescorer.tokens import NO_TIMES, UNKNOWN
@@ -33,12 +33,13 @@ def interpolate(own: Ngram, base: Ngram, share: float) -> Ngram:
     listed = [*list_levels(own), *list_levels(base)]
     levels = []
     for order in range(1, max(own.order, base.order) + 1):
-        words = np.concatenate([level.words for level in listed if level.words.shape[1] == order])
+        found = [level.words for level in listed if level.words.shape[1] == order]
+        words = np.concatenate(found) if order > 1 else found[0]
         mixed = share * _probabilities(own.tables, words)
         mixed += (1 - share) * _probabilities(base.tables, words)
         logprob = np.log(mixed.clip(np.exp(NEVER))).astype(np.float32)
         levels.append(Level(words, logprob, np.zeros_like(logprob)))
-    return build_ngram(own.vocabulary, levels, derive=True)
+    return ngram_of_levels(own.vocabulary, levels, derive=True)
 
 
 @kernel

@@ -1,47 +1,86 @@
-"""Between lists of n-grams and the tables that `tables.py` searches."""
+"""N-grams as files list them, each with all its words: into a trie, and out of a model."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.kernels.compiled import inner, kernel
-from rescorer.ngram.tables import (
-    FREE,
-    GRAM,
-    NEVER,
-    ROOT,
-    STATE,
-    Level,
-    Ngram,
-    Successors,
-    Tables,
-    advance,
-    expect_gram,
-    gram_slot,
-)
+from rescorer.features.keys import combine
+from rescorer.kernels.compiled import inner, kernel, prefetch
+from rescorer.kernels.hashing import ABSENT, get, home_slot, set_default
+from rescorer.ngram.building import Branches, build_ngram
+from rescorer.ngram.tables import FREE, Level, Ngram
 from rescorer.ngram.vocabulary import Vocabulary
-from rescorer.tokens import BEGIN
 
-_ROWS_PER_GRAM = 2.0
-_BLOCK, _STATES_AHEAD = 256, 12
-_FULLEST = 0.85
-_LEAST_MASS = 1e-7  # left to back off with, where rounding has used it all
+_AHEAD = 16  # rows between asking for memory and reading it
 
 
-def build_ngram(vocabulary: Vocabulary, levels: Sequence[Level], derive: bool = False) -> Ngram:
-    """`levels[0]` lists every word. Of an n-gram listed twice, the later entry counts.
+class Placed(NamedTuple):
+    """Some n-grams of one order, each tied to its prefix."""
 
-    A missing prefix, as pruning leaves them, is added. With `derive`, the back-off weights given
-    are ignored, and set so that each history's probabilities sum to 1.
+    branches: Branches  # `prefix` is ABSENT where the file does not list it
+    hashes: np.ndarray  # of all the words of each
+    orphans: np.ndarray  # the words of each prefix that is ABSENT
+
+
+class Listing:
+    """A trie that takes n-grams order by order, in any sequence within an order.
+
+    Of an n-gram listed twice, the later entry counts. A missing prefix, as pruning leaves them,
+    is added.
     """
-    rows = int(sum(len(level.words) for level in levels[1:]) * _ROWS_PER_GRAM) + 8
-    while (filled := _fill(vocabulary, levels, rows)) is None:
-        rows *= 2
-    tables, state_length = filled
-    first, words = _group_by_state(tables)
-    surplus = _link(tables, state_length, first, words, derive)
-    counts = np.bincount(state_length, np.diff(first), len(levels)).astype(int).tolist()
-    return Ngram(vocabulary, counts, *tables[1:-1], state_length, Successors(first, words, surplus))
+
+    def __init__(self, vocabulary: Vocabulary, unigrams: Level) -> None:
+        """`unigrams` lists every word, by id."""
+        self._vocabulary = vocabulary
+        self._trie: list[Branches] = []
+        self._hashes: list[np.ndarray] = []
+        self._rows = _index(np.zeros(1, np.int64))[0]  # of the highest order so far, by hash
+        self.add_order([self.placed(unigrams)])
+
+    def placed(self, level: Level) -> Placed:
+        """Some n-grams of the next order. Threads may call this at the same time."""
+        return _placed(level, self._rows)
+
+    def add_order(self, pieces: list[Placed]) -> None:
+        """It empties `pieces`, to free their memory."""
+        self._trie.append(Branches(*[np.zeros(0, kind) for kind in ("i4", "i4", "f4", "f4")]))
+        self._hashes.append(np.zeros(0, np.int64))
+        self._rows = self._extend(len(self._trie) - 1, pieces)
+
+    def ngram(self, derive: bool = False) -> Ngram:
+        """The last call. See `build_ngram`."""
+        del self._hashes, self._rows
+        return build_ngram(self._vocabulary, self._trie, derive)
+
+    def _extend(self, at: int, pieces: list[Placed]) -> np.ndarray:
+        """Add rows to the n-grams at this place in the trie. Returns all their rows by hash."""
+        for_orphans = [piece.orphans for piece in pieces if len(piece.orphans)]
+        hashes = np.concatenate([self._hashes[at], *(piece.hashes for piece in pieces)])
+        columns = zip(self._trie[at], *(piece.branches for piece in pieces), strict=True)
+        branches = Branches(*map(np.concatenate, columns))
+        pieces.clear()
+        if for_orphans:
+            branches.prefix[branches.prefix == ABSENT] = self._added(np.concatenate(for_orphans))
+        rows, is_last = _index(hashes)
+        if not is_last.all():
+            branches, hashes = Branches(*(one[is_last] for one in branches)), hashes[is_last]
+            rows = _index(hashes)[0]
+        self._trie[at], self._hashes[at] = branches, hashes
+        return rows
+
+    def _added(self, words: np.ndarray) -> np.ndarray:
+        """The new rows of these n-grams, which take whatever probability backing off gives."""
+        at, blank = words.shape[1] - 1, np.zeros(len(words), np.float32)
+        placed = _placed(Level(words, blank + np.nan, blank), _index(self._hashes[at - 1])[0])
+        return _rows_of(self._extend(at, [placed]), placed.hashes)
+
+
+def ngram_of_levels(vocabulary: Vocabulary, levels: Sequence[Level], derive: bool = False) -> Ngram:
+    listing = Listing(vocabulary, levels[0])
+    for level in levels[1:]:
+        listing.add_order([listing.placed(level)])
+    return listing.ngram(derive)
 
 
 def list_levels(ngram: Ngram) -> list[Level]:
@@ -65,130 +104,51 @@ def list_levels(ngram: Ngram) -> list[Level]:
     return levels
 
 
-def _fill(
-    vocabulary: Vocabulary, levels: Sequence[Level], rows: int
-) -> tuple[Tables, np.ndarray] | None:
-    """Tables that hold the n-grams but no links yet. None if `rows` is too few."""
-    unigrams = np.zeros(len(vocabulary), GRAM)
-    unigrams["word"] = np.arange(len(vocabulary))
-    grams = np.zeros(rows, GRAM)
-    grams["state"] = FREE
-    most_states = len(vocabulary) + rows  # untouched pages cost nothing
-    tables = Tables(vocabulary.table, unigrams, grams, np.zeros(most_states, STATE), len(levels))
-    state_length = np.zeros(most_states, np.uint8)
-    state_count, room = 1, int(rows * _FULLEST)
-    for level in levels:
-        backoff = np.zeros_like(level.backoff) if level is levels[-1] else level.backoff
-        words = np.ascontiguousarray(level.words)
-        state_count, room = _insert(
-            tables, state_length, state_count, room, words, level.logprob, backoff
-        )
-        if room < 0:
-            return None
-    unigrams["logprob"][BEGIN] = NEVER
-    states = tables.states[:state_count].copy()
-    return tables._replace(states=states), state_length[:state_count].copy()
+def _placed(level: Level, prefix_rows: np.ndarray) -> Placed:
+    prefix_hashes, hashes = np.empty((2, len(level.words)), np.int64)
+    _hash_rows(np.ascontiguousarray(level.words), prefix_hashes, hashes)
+    prefix = _rows_of(prefix_rows, prefix_hashes)
+    branches = Branches(prefix, level.words[:, -1].copy(), level.logprob, level.backoff)
+    return Placed(branches, hashes.copy(), level.words[prefix == ABSENT, :-1])
+
+
+def _index(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A table from each hash to its last row, and whether each row is that."""
+    table = np.full((len(hashes) * 3 // 2 + 1, 2), ABSENT)  # NumPy asks for large pages
+    is_last = np.empty(len(hashes), bool)
+    _fill_index(table, hashes, is_last)
+    return table, is_last
+
+
+def _rows_of(table: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    rows = np.empty(len(hashes), np.int32)
+    _look_up(table, hashes, rows)
+    return rows
 
 
 @inner
-def _gram(tables: Tables, state: int, word: int) -> np.recarray:
-    if state == ROOT:
-        return tables.unigrams[word]
-    return tables.grams[gram_slot(tables.grams, state, word)]
+def _expect(table: np.ndarray, key: int) -> None:
+    prefetch(table, 2 * home_slot(key, len(table)))
 
 
 @kernel
-def _insert(
-    tables: Tables,
-    state_length: np.ndarray,
-    state_count: int,
-    room: int,
-    words: np.ndarray,
-    logprob: np.ndarray,
-    backoff: np.ndarray,
-) -> tuple[int, int]:
-    """Add one level. Until `_link`, `next` is ROOT on an n-gram that is not itself a state."""
-    order = words.shape[1]
-    for begin in range(0, len(words), _BLOCK):  # a block's rows wait on memory together
-        rows = range(begin, min(begin + _BLOCK, len(words)))
-        reached = np.full(_BLOCK, ROOT, np.int32)
-        for length in range(1, order + 1):
-            for row in rows:
-                expect_gram(tables, reached[row - begin], words[row, length - 1])
-            for row in rows:
-                state, word = reached[row - begin], words[row, length - 1]
-                gram = _gram(tables, state, word)
-                if gram.state == FREE:
-                    room -= 1
-                    if room < 0:
-                        return state_count, room
-                    gram.state, gram.word, gram.logprob = state, word, np.nan
-                if gram.next == ROOT and (length < order or backoff[row] != 0):
-                    gram.next = state_count
-                    state_length[state_count] = length
-                    state_count += 1
-                if length == order:
-                    gram.logprob = logprob[row]
-                    if gram.next != ROOT:
-                        tables.states[gram.next].backoff = backoff[row]
-                reached[row - begin] = gram.next
-    return state_count, room
+def _hash_rows(words: np.ndarray, prefix_hashes: np.ndarray, hashes: np.ndarray) -> None:
+    for row in range(len(words)):
+        hashes[row] = 0
+        for column in range(words.shape[1]):
+            prefix_hashes[row] = hashes[row]
+            hashes[row] = combine(hashes[row], words[row, column] + 1)
 
 
 @kernel
-def _group_by_state(tables: Tables) -> tuple[np.ndarray, np.ndarray]:
-    first = np.zeros(len(tables.states) + 2, np.int32)
-    for grams in (tables.unigrams, tables.grams):
-        for gram in grams:
-            if gram.state != FREE:
-                first[gram.state + 2] += 1
-    for state in range(2, len(first)):
-        first[state] += first[state - 1]
-    words = np.empty(first[-1], np.int32)
-    for grams in (tables.unigrams, tables.grams):
-        for gram in grams:
-            if gram.state != FREE:
-                words[first[gram.state + 1]] = gram.word
-                first[gram.state + 1] += 1
-    return first[:-1], words
+def _fill_index(table: np.ndarray, hashes: np.ndarray, is_last: np.ndarray) -> None:
+    for row in range(len(hashes) - 1, -1, -1):
+        _expect(table, hashes[max(row - _AHEAD, 0)])
+        is_last[row] = set_default(table, hashes[row], row) == row
 
 
 @kernel
-def _link(
-    tables: Tables, state_length: np.ndarray, first: np.ndarray, words: np.ndarray, derive: bool
-) -> np.ndarray:
-    """Tie each n-gram to its suffix, short ones first. Returns `Successors.surplus`."""
-    surplus = np.empty(len(words), np.float32)
-    backed_off = np.empty(len(tables.unigrams))
-    stored = np.empty(len(tables.unigrams))
-    for gram in tables.unigrams:
-        surplus[gram.word] = np.exp(gram.logprob)
-    for length in range(1, state_length.max() + 1):
-        for state in range(len(state_length)):
-            if state_length[state] != length:
-                continue
-            ahead = min(state + _STATES_AHEAD, len(state_length) - 1)
-            for at in range(first[ahead], min(first[ahead + 1], first[ahead] + _STATES_AHEAD)):
-                expect_gram(tables, ahead, words[at])
-                expect_gram(tables, tables.states[ahead].shorter, words[at])
-            history = tables.states[state]
-            stored_left = shorter_left = 1.0
-            for index, word in enumerate(words[first[state] : first[state + 1]]):
-                gram = _gram(tables, state, word)
-                logprob, suffix = advance(tables, history.shorter, word)
-                if gram.next == ROOT:
-                    gram.next = suffix
-                else:
-                    tables.states[gram.next].shorter = suffix
-                if np.isnan(gram.logprob):
-                    gram.logprob = history.backoff + logprob
-                stored[index], backed_off[index] = np.exp(np.float64(gram.logprob)), np.exp(logprob)
-                stored_left -= stored[index]
-                shorter_left -= backed_off[index]
-            if derive:
-                ratio = max(stored_left, _LEAST_MASS) / max(shorter_left, _LEAST_MASS)
-                history.backoff = np.log(ratio)
-            weight = np.exp(np.float64(history.backoff))
-            for index in range(first[state + 1] - first[state]):
-                surplus[first[state] + index] = stored[index] - weight * backed_off[index]
-    return surplus
+def _look_up(table: np.ndarray, hashes: np.ndarray, rows: np.ndarray) -> None:
+    for at in range(len(hashes)):
+        _expect(table, hashes[min(at + _AHEAD, len(hashes) - 1)])
+        rows[at] = get(table, hashes[at])

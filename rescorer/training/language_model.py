@@ -9,8 +9,9 @@ from rescorer.features.keys import Sentences, encode
 from rescorer.io.progress import progress
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.corpus import Corpus, Fitting, reference_of
-from rescorer.ngram.estimate import estimate_over, vocabulary_of
+from rescorer.ngram.estimate import estimate
 from rescorer.ngram.interpolate import fit_share, interpolate
+from rescorer.ngram.running_text import RunningText
 from rescorer.ngram.tables import Ngram
 from rescorer.ngram.vocabulary import SPECIAL_WORDS
 from rescorer.records import Record
@@ -22,11 +23,15 @@ log = logging.getLogger(__name__)
 
 
 class LmTrainer:
-    """Trains on any share of one corpus, always over the whole corpus's vocabulary."""
+    """Trains on any share of one corpus, always over the whole corpus's vocabulary.
+
+    `more_text` is the part of the corpus that only the n-gram learns from. It is in every share.
+    """
 
     def __init__(
         self,
         corpus: Sequence[Record],
+        more_text: RunningText,
         dev: Sequence[Record],
         order: int,
         smoothing: str,
@@ -37,9 +42,8 @@ class LmTrainer:
     ) -> None:
         self._corpus, self._dev, self._order, self._smoothing = corpus, dev, order, smoothing
         self._contexts, self._settings = contexts, settings
-        self._vocabulary, self._sentences = vocabulary_of(
-            list(map(reference_of, corpus)), min_count
-        )
+        self._more_text, self._text = more_text, RunningText(map(reference_of, corpus), more_text)
+        self._vocabulary = self._text.vocabulary(min_count)
         # A KenLM binary cannot be merged into the n-gram, so it stays a part beside it.
         self._outside = [part for part in base.parts if part.essential] if base else []
         self._base = base.ngram if base and not self._outside else None
@@ -72,8 +76,10 @@ class LmTrainer:
         return LanguageModel(job.ngram, (*self._outside, *parts), lm.gates)
 
     def ngram(self, records: Sequence[Record]) -> Ngram:
-        sentences = self._sentences if records is self._corpus else _sentences(records)
-        own = estimate_over(self._vocabulary, sentences, self._order, self._smoothing)
+        text = self._text
+        if records is not self._corpus:
+            text = RunningText(map(reference_of, records), self._more_text)
+        own = estimate(text, self._vocabulary, self._order, self._smoothing)
         if self._base is None:
             return own
         if self._share is None:

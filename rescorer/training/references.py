@@ -22,7 +22,7 @@ _MOST_BLANK, _FEW_BLANK = 0.25, 10  # a share of the records, and a number of th
 def referenced(
     given: Transcribed, what: str, compacted: Callable[[Record], Record] = lambda record: record
 ) -> list[Record]:
-    records = list(map(compacted, _records(given)))
+    records = list(map(compacted, records_in(given)))
     if not records:
         raise InputError(f"{what} is empty")
     for record in records:
@@ -33,7 +33,7 @@ def referenced(
     return records
 
 
-def _records(given: Transcribed) -> Iterator[Record]:
+def records_in(given: Transcribed) -> Iterator[Record]:
     items = [Path(given)] if isinstance(given, str | os.PathLike) else given
     for number, item in enumerate(items):
         if isinstance(item, Record):

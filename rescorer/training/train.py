@@ -1,8 +1,7 @@
 """From records to a model: the n-gram, the context parts, the columns and the weights."""
 
 import logging
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,11 +10,13 @@ from rescorer.engine import Rescorer
 from rescorer.errors import InputError, import_extra
 from rescorer.features.place import with_packed_regions
 from rescorer.io.files import FilePath
+from rescorer.lm.combined import LanguageModel
+from rescorer.ngram.running_text import TEXTS_A_PIECE, RunningText
 from rescorer.records import Record
 from rescorer.storage.loading import open_model
 from rescorer.storage.registry import part_classes
 from rescorer.training.language_model import LmTrainer
-from rescorer.training.references import Transcribed, referenced
+from rescorer.training.references import Transcribed, records_in, referenced
 from rescorer.training.reranking import LEAST_LISTS, with_reranker
 from rescorer.training.split import folds
 from rescorer.training.tune import fit_weights
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 CONTEXTS = ("time", "place", "prosody", "topic", "memory")
 
+_MOST_HELD_CHARACTERS = 40_000_000  # of text, as records for the context parts to learn from
 _LEAST_TO_SPLIT = 20  # records
 _DEV_SHARE, _MOST_DEV_RECORDS = 10, 20_000  # one part in ten, but no more than this
 
@@ -50,7 +52,10 @@ def train(
         import_extra("torch", "neural")  # before any long work
     pretrained = Pretrained.open(settings["pretrained"]) if settings.get("pretrained") else None
     given = open_model(base).lm if base else None
-    everything = referenced(records, "the corpus", with_packed_regions)
+    more_text = RunningText()
+    everything = referenced(
+        _held(records_in(records), more_text), "the corpus", with_packed_regions
+    )
     decoded = sum(record.decoded for record in everything)
     if settings.get("corrections") and decoded < LEAST_LISTS:
         raise InputError(f"corrections need {LEAST_LISTS} or more records with decoder output")
@@ -64,7 +69,7 @@ def train(
         log.warning("The model has no neural part: too few records to set a dev set aside")
 
     trainer = LmTrainer(
-        everything, held_out, order, smoothing, min_count, given, contexts, settings
+        everything, more_text, held_out, order, smoothing, min_count, given, contexts, settings
     )
     model = Rescorer(trainer.fit(fitting, keep_all=context != "auto"))
     if context != "auto":
@@ -85,8 +90,36 @@ def train(
     if decoded_dev and (pretrained or not reranked):
         model = fit_weights(model, decoded_dev)
     if fitting is not everything:  # the choices are made, so the n-gram may now learn from all
-        model = replace(model, lm=replace(model.lm, ngram=trainer.ngram(everything)))
+        parts, gates, columns, tunings = (
+            model.lm.parts,
+            model.lm.gates,
+            model.columns,
+            model.tunings,
+        )
+        del model  # so that two large n-grams are not held at once
+        model = Rescorer(LanguageModel(trainer.ngram(everything), parts, gates), columns, tunings)
     return model
+
+
+def _held(records: Iterable[Record], more_text: RunningText) -> Iterator[Record]:
+    """All but the bare sentences past the first few million words, which go to `more_text`."""
+    room, waiting = _MOST_HELD_CHARACTERS, []
+    for record in records:
+        text = record.text
+        if room < 0 and text is not None and _is_bare(record):
+            waiting.append(text)
+            if len(waiting) == TEXTS_A_PIECE:
+                more_text.add(waiting)
+                waiting = []
+        else:
+            room -= len(text or "")
+            yield record
+    if waiting:
+        more_text.add(waiting)
+
+
+def _is_bare(record: Record) -> bool:
+    return record == Record(record.id, text=record.text, read_from=record.read_from)
 
 
 def _contexts(context: str | Collection[str]) -> frozenset[str]:

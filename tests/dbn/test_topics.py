@@ -13,7 +13,8 @@ from rescorer.evaluation.perplexity import perplexity
 from rescorer.lm.corpus import Corpus, Fitting
 from rescorer.lm.topic import paper
 from rescorer.lm.topic.text import Text
-from rescorer.ngram.estimate import estimate_over, vocabulary_of
+from rescorer.ngram.estimate import estimate
+from rescorer.ngram.running_text import RunningText
 from rescorer.records import parse_record
 from rescorer.training.train import train
 from tests.support.distributions import next_word_total
@@ -46,7 +47,7 @@ def model():
 
 
 def text_of(records):
-    ngram = estimate_over(*vocabulary_of([record.reference for record in records]))
+    ngram = estimate(RunningText([record.reference for record in records]))
     return Text(Fitting(ngram, Corpus.of(records, ngram), Corpus.of(DEV, ngram), frozenset()))
 
 

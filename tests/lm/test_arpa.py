@@ -121,3 +121,21 @@ def test_a_large_file_is_converted_once_and_again_when_it_changes(load_arpa, tmp
         assert model.score(["on"]) == pytest.approx([(logprob - 1) * LN10])
         assert isinstance(model.lm.ngram.grams.base, np.memmap)
     assert len(list((tmp_path / "cache").iterdir())) == 2
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_file_read_in_many_blocks_gives_the_same_scores_and_line_numbers(
+    load_arpa, monkeypatch, line_end
+):
+    monkeypatch.setattr("rescorer.ngram.files.arpa._BLOCK_BYTES", 5)
+    text = arpa().replace("\n", line_end)
+    assert load_arpa(text).score(["turn on lights"]) == pytest.approx([-1.6 * LN10])
+    with pytest.raises(InputError, match="line 18: a word here"):
+        load_arpa(text.replace("turn on", "turn up"))
+
+
+def test_of_an_ngram_listed_twice_the_later_counts(load_arpa):
+    twice = arpa(UNIGRAMS, BIGRAMS | {"turn  on": -0.9}, {"turn on lights": -0.4})
+    model = load_arpa(twice)
+    assert model.lm.ngram.counts[1:] == [3, 1]
+    assert model.score(["turn on lights"]) == pytest.approx([(-0.2 - 0.9 - 0.4 - 0.1) * LN10])

@@ -1,13 +1,16 @@
 import math
+from importlib import import_module
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rescorer import InputError, train
-from rescorer.ngram.estimate import estimate_over, vocabulary_of
+from rescorer.ngram.estimate import estimate
 from rescorer.ngram.interpolate import interpolate
 from rescorer.ngram.levels import list_levels
+from rescorer.ngram.running_text import RunningText
 from tests.support.distributions import next_word_total
 from tests.support.toy import BIGRAMS, LN10, UNIGRAMS, arpa
 
@@ -78,4 +81,36 @@ def test_the_mixing_weight_follows_dev(tmp_path):
 )
 def test_what_cannot_be_trained(texts, order, cause):
     with pytest.raises(InputError, match=cause):
-        estimate_over(*vocabulary_of(texts), order)
+        estimate(RunningText(texts), order=order)
+
+
+def synthetic_sentences(count):
+    random = np.random.default_rng(0)
+    return [
+        " ".join(
+            f"w{chr(97 + n % 26)}{chr(97 + n // 26 % 26)}"
+            for n in random.zipf(1.3, random.integers(1, 9))
+        )
+        for _ in range(count)
+    ]
+
+
+@pytest.mark.parametrize("smoothing", ["kneser-ney", "witten-bell"])
+def test_a_corpus_taken_in_pieces_and_on_threads_gives_the_same_model(monkeypatch, smoothing):
+    texts = synthetic_sentences(600)
+    options = {"context": "none", "order": 4, "smoothing": smoothing, "min_count": 2}
+    whole = train(texts, **options)
+    for name, value in {
+        "kernels.threads._ROWS_A_TASK": 7,
+        "ngram.counting._PLACES_A_TASK": 50,
+        "ngram.building._BLOCK": 100,
+        "ngram.running_text.TEXTS_A_PIECE": 9,
+        "training.train.TEXTS_A_PIECE": 9,
+        "training.train._MOST_HELD_CHARACTERS": 300,
+    }.items():
+        module, _, constant = name.rpartition(".")
+        monkeypatch.setattr(import_module(f"rescorer.{module}"), constant, value)
+    pieces = train(texts, **options)
+    assert pieces.lm.ngram.counts == whole.lm.ngram.counts
+    queries = synthetic_sentences(700)
+    assert pieces.score(queries) == pytest.approx(whole.score(queries), abs=1e-5)

@@ -15,7 +15,8 @@ from rescorer.errors import InputError
 from rescorer.lm.corpus import Corpus, Fitting
 from rescorer.lm.neural import part as part_module
 from rescorer.lm.neural.part import Neural
-from rescorer.ngram.estimate import estimate_over, vocabulary_of
+from rescorer.ngram.estimate import estimate
+from rescorer.ngram.running_text import RunningText
 from rescorer.records import parse_record
 from rescorer.training.train import CONTEXTS, train
 
@@ -50,7 +51,7 @@ def dialogues(count, seed):
 
 
 def job_for(records, dev, contexts=CONTEXTS):
-    ngram = estimate_over(*vocabulary_of([record.text for record in records]))
+    ngram = estimate(RunningText([record.text for record in records]))
     corpora = Corpus.of(records, ngram), Corpus.of(dev, ngram)
     return Fitting(ngram, *corpora, frozenset(contexts), {"neural": True})
 

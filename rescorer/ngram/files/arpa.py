@@ -1,7 +1,11 @@
 """Reading ARPA, as KenLM, SRILM and the CMU tools know it."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -21,9 +25,13 @@ from rescorer.formats.scan import (
 from rescorer.io.progress import progress
 from rescorer.kernels.compiled import kernel
 from rescorer.kernels.hashing import ABSENT, get, index_keys
-from rescorer.ngram.files.listed import ngram_from_listing
+from rescorer.kernels.threads import in_parallel
+from rescorer.ngram.files.listed import open_listing
+from rescorer.ngram.levels import Listing
 from rescorer.ngram.tables import NEVER, Level, Ngram
 
+_BLOCK_BYTES = 1 << 22
+_NO_WORDS = np.zeros((0, 2), np.int64)  # the table of words, while the 1-grams are read
 _LN_10 = np.log(10)
 _DATA = re.compile(rb"(?:^|\n)[ \t]*\\data\\", re.IGNORECASE)
 _COUNT = re.compile(rb"ngram\s+(\d{1,4})\s*=\s*(\d{1,18})", re.IGNORECASE)
@@ -38,49 +46,106 @@ _CAUSES = {
 }
 
 
-def parse_arpa(text: bytes) -> Ngram:
-    text = with_plain_lines(text)
-    if (data := _DATA.search(text)) is None:
-        raise InputError("not an ARPA file (no \\data\\ line), nor a KenLM or Sphinx binary")
-    headings = list(_headings(text, data.end()))
-    header = text[data.end() : headings[0].start() if headings else None]
+class _Piece(NamedTuple):
+    """Whole lines of one section: `text[begin:end]`."""
+
+    section: int  # how many headings came before
+    text: bytes
+    begin: int
+    end: int
+    lines_before: int  # in the file, before `text`
+
+
+def read_arpa(stream: IO[bytes]) -> Ngram:
+    """The file is never held whole, and its pieces are read on every core."""
+    headings: list[int] = []  # the order of each, and 0 for the closing one
+    sections = groupby(_pieces(stream, headings), attrgetter("section"))
+    header = b"".join(piece.text[piece.begin : piece.end] for piece in next(sections)[1])
     counts = {int(order): int(count) for order, count in _COUNT.findall(header)}
-    if not headings or headings[-1][1] is not None:
-        raise InputError("no \\end\\ line; the file is cut off")
     limits.ORDER.check(max(counts, default=0))
-    sections = {int(heading[1]): heading for heading in headings[:-1]}
-    orders = [order for order in sorted(counts) if counts[order] or order in sections]
-    if not counts.get(1) or not list(sections) == orders == list(range(1, len(headings))):
+    try:
+        listing = _listing(sections, counts)
+    except InputError:
+        deque(sections, 0)  # a cut-off file or a wrong heading is the cause to name
+        _check_headings(headings, counts)
+        raise
+    _check_headings(headings, counts)
+    return listing.ngram()
+
+
+def _listing(sections: Iterator[tuple[int, Iterator[_Piece]]], counts: dict[int, int]) -> Listing:
+    pieces = list(next(sections, (1, ()))[1])
+    levels = [_level(piece, _NO_WORDS) for piece in pieces]
+    _check_count(1, sum(len(level.words) for level in levels), counts)
+    spelled = [word for one in pieces for word in _UNIGRAM.findall(one.text, one.begin, one.end)]
+    words = [word.decode(errors="backslashreplace") for word in spelled]
+    listing, id_of = open_listing(words, Level(*map(np.concatenate, zip(*levels, strict=True))))
+    table = index_keys(split_keys(b" ".join(spelled), 1)[0], id_of.astype(np.int64))
+    for order, more in sections:
+        limits.ORDER.check(order)
+        placed = list(in_parallel(lambda piece: listing.placed(_level(piece, table)), more))
+        _check_count(order, sum(len(one.hashes) for one in placed), counts)
+        listing.add_order(placed)
+    return listing
+
+
+def _check_count(order: int, found: int, counts: dict[int, int]) -> None:
+    listed = counts.get(order, 0)
+    if found != listed or (order == 1 and not found):
+        follow = "more" if found > listed else f"{found:,}"
+        raise InputError(f"the header lists {listed:,} {order}-grams, but {follow} follow")
+
+
+def _check_headings(headings: list[int], counts: dict[int, int]) -> None:
+    if headings[-1:] != [0]:
+        raise InputError("no \\end\\ line; the file is cut off")
+    orders = [order for order in sorted(counts) if counts[order] or order in headings]
+    if not counts.get(1) or not headings[:-1] == orders == list(range(1, len(headings))):
         raise InputError("the sections do not match the `ngram N=count` lines of the header")
 
-    levels, words, table = [], [], np.zeros((0, 2), np.int64)
-    for order in progress(orders, "Reading ARPA", "sections"):
-        begin, end = headings[order - 1].end(), headings[order].start()
-        room = min(counts[order] + 1, (end - begin) // (2 * order + 2) + 1)
-        level = Level(np.empty((room, order), np.int32), *np.empty((2, room), np.float32))
-        count, problem, position = _scan(text, begin, end, table, *level)
-        if problem:
-            raise InputError(f"line {count_lines(text[:position]) + 1}: {_CAUSES[problem]}")
-        if count != counts[order]:
-            found = "more" if count > counts[order] else f"{count:,}"
-            raise InputError(
-                f"the header lists {counts[order]:,} {order}-grams, but {found} follow"
-            )
-        levels.append(Level(*(column[:count] for column in level)))
-        if order == 1:
-            spelled = _UNIGRAM.findall(text, begin, end)
-            table = index_keys(split_keys(b" ".join(spelled), 1)[0], np.arange(count))
-            words = [word.decode(errors="backslashreplace") for word in spelled]
-    return ngram_from_listing(words, levels)
 
-
-def _headings(text: bytes, position: int) -> Iterator[re.Match[bytes]]:
-    """The lines that open a section, up to and with the closing one."""
-    for found in _HEADING.finditer(text, position):
-        if not text[text.rfind(b"\n", 0, found.start()) + 1 : found.start()].strip():
-            yield found
-            if found[1] is None:
+def _pieces(stream: IO[bytes], headings: list[int]) -> Iterator[_Piece]:
+    """From the header on, with at least one for each section. Fills `headings` on the way."""
+    lines, begun = 0, False
+    for text in progress(_blocks(stream), "Reading ARPA", "blocks"):
+        at = 0
+        if not begun and (data := _DATA.search(text)):
+            at, begun = data.end(), True
+        for heading in _headings(text, at) if begun else ():
+            yield _Piece(len(headings), text, at, heading.start(), lines)
+            headings.append(int(heading[1] or 0))
+            if heading[1] is None:
                 return
+            at = heading.end()
+        if begun:
+            yield _Piece(len(headings), text, at, len(text), lines)
+        lines += count_lines(text)
+    if not begun:
+        raise InputError("not an ARPA file (no \\data\\ line), nor a KenLM or Sphinx binary")
+
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    while block := stream.read(_BLOCK_BYTES):
+        yield with_plain_lines(block + stream.readline())
+
+
+def _headings(text: bytes, at: int) -> Iterator[re.Match[bytes]]:
+    while (at := text.find(b"\\", at)) >= 0:
+        found = _HEADING.match(text, at)
+        if found and not text[text.rfind(b"\n", 0, at) + 1 : at].strip():
+            yield found
+        at += 1
+
+
+def _level(piece: _Piece, table: np.ndarray) -> Level:
+    order, text, begin, end, lines_before = piece
+    room = (end - begin) // (2 * order + 2) + 1  # pages that are not reached cost nothing
+    level = Level(np.empty((room, order), np.int32), *np.empty((2, room), np.float32))
+    count, problem, position = _scan(text, begin, end, table, *level)
+    if problem:
+        line = lines_before + count_lines(text[:position]) + 1
+        raise InputError(f"line {line}: {_CAUSES[problem]}")
+    return Level(level.words[:count], level.logprob[:count].copy(), level.backoff[:count].copy())
 
 
 @kernel

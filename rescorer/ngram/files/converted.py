@@ -56,10 +56,10 @@ def cache_folder() -> Path:
 def _read(file: Path) -> Ngram:
     from rescorer.ngram.files import arpa, sphinx
 
-    with open_binary(file) as stream:
-        data = stream.read()
-    with located(file):
-        return (sphinx.parse_sphinx if data.startswith(sphinx.MAGIC) else arpa.parse_arpa)(data)
+    with open_binary(file) as stream, located(file):
+        is_sphinx = stream.read(len(sphinx.MAGIC)) == sphinx.MAGIC
+        stream.seek(0)
+        return sphinx.parse_sphinx(stream.read()) if is_sphinx else arpa.read_arpa(stream)
 
 
 def _load(folder: Path) -> Ngram:

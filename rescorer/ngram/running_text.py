@@ -1,0 +1,86 @@
+"""A corpus as one run of word numbers, four bytes a word. It is taken in a piece at a time."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+import numpy as np
+
+from rescorer import limits
+from rescorer.features.keys import keys_of, split_keys
+from rescorer.kernels.compiled import kernel
+from rescorer.kernels.hashing import index_keys, set_default
+from rescorer.ngram.counting import tally
+from rescorer.ngram.vocabulary import SPECIAL_WORDS, Vocabulary
+from rescorer.text.normalisation import normalise_lines
+from rescorer.tokens import BEGIN, END
+
+TEXTS_A_PIECE = 8192
+_SPACE = 32
+_WORDS = limits.Limit(2_000_000_000, "words and sentence marks in a corpus")  # places are int32
+
+
+class RunningText:
+    """Words are numbered as they first appear. Each sentence stands between BEGIN and END."""
+
+    def __init__(self, texts: Iterable[str] = (), after: "RunningText | None" = None) -> None:
+        self._words: list[str] = list(after._words if after else SPECIAL_WORDS)
+        self._pieces: list[np.ndarray] = list(after._pieces) if after else []
+        self._numbers = self._index(0)
+        self.word_count: int = after.word_count if after else 0
+        remaining = iter(texts)
+        while some := list(islice(remaining, TEXTS_A_PIECE)):
+            self.add(some)
+
+    def add(self, texts: Sequence[str]) -> None:
+        lines = normalise_lines(texts)
+        keys, bounds = split_keys(lines, len(texts))
+        self.word_count += len(keys)
+        _WORDS.check(sum(map(len, self._pieces)) + len(keys) + 2 * len(texts))
+        if 2 * (len(self._words) + len(keys)) > len(self._numbers):
+            self._numbers = self._index(2 * len(keys) + len(self._words))
+        piece, is_new = np.empty(len(keys) + 2 * len(texts), np.int32), np.empty(len(keys), bool)
+        _number(keys, bounds, self._numbers, len(self._words), piece, is_new)
+        self._pieces.append(piece)
+        in_word = np.frombuffer(b" " + lines + b" ", np.uint8) > _SPACE
+        edges = np.flatnonzero(in_word[1:] != in_word[:-1]).reshape(-1, 2)
+        self._words += [lines[begin:end].decode() for begin, end in edges[is_new].tolist()]
+
+    def vocabulary(self, min_count: int = 1) -> Vocabulary:
+        """The words seen at least `min_count` times."""
+        words = self._words[len(SPECIAL_WORDS) :]
+        if min_count > 1 and words:
+            counts = sum(tally(piece, len(self._words)) for piece in self._pieces)
+            words = [self._words[at] for at in np.flatnonzero(counts >= min_count) if at > END]
+        return Vocabulary.of([*SPECIAL_WORDS, *sorted(words)])
+
+    def ids(self, vocabulary: Vocabulary) -> np.ndarray:
+        """A new array of the whole text."""
+        id_of = vocabulary.ids(keys_of(self._words))
+        text, done = np.empty(sum(map(len, self._pieces)), np.int32), 0
+        for piece in self._pieces:
+            id_of.take(piece, out=text[done : done + len(piece)], mode="clip")
+            done += len(piece)
+        return text
+
+    def _index(self, room: int) -> np.ndarray:
+        """A table from key to number, with room for that many more."""
+        keys = keys_of(self._words)
+        return index_keys(np.resize(keys, len(keys) + room), np.arange(len(keys)))
+
+
+@kernel
+def _number(
+    keys: np.ndarray,
+    bounds: np.ndarray,
+    numbers: np.ndarray,
+    count: int,
+    piece: np.ndarray,
+    is_new: np.ndarray,
+) -> None:
+    for sentence in range(len(bounds) - 1):
+        shift = 2 * sentence + 1
+        piece[bounds[sentence] + shift - 1], piece[bounds[sentence + 1] + shift] = BEGIN, END
+        for at in range(bounds[sentence], bounds[sentence + 1]):
+            piece[at + shift] = set_default(numbers, keys[at], count)
+            is_new[at] = piece[at + shift] == count
+            count += is_new[at]
