@@ -23,6 +23,7 @@ _SCORED = {
     "start": re.compile(rf"^(?P<score>{_NUMBER})(?P<gap>$|{_GAP}|,(?!\d))"),
 }
 _RANK = re.compile(r"[#(\[]?(\d{1,5})(?:(?P<mark>[.):\]]\s|\t|\s\s)|\s)\s*")
+_QUOTED_CELLS = re.compile(r'"(?:[^"]|"")*+"(?:[\t,;]"(?:[^"]|"")*+")++')
 _COMMA_EITHER_WAY = re.compile(r"\d,\d{3}$")
 
 
@@ -38,7 +39,7 @@ class _Cut(NamedTuple):
 
 def read_list(source: Source, numbers: Numbers | None) -> tuple[list[Fields], Numbers]:
     """The hypotheses, and how their numbers were taken. None leaves that to be seen."""
-    filled = ((number, line.strip()) for number, line in source.lines() if line.strip())
+    filled = ((number, _unquoted(line.strip())) for number, line in source.lines() if line.strip())
     lines = list(islice(filled, limits.HYPOTHESES.most + 1))
     limits.HYPOTHESES.check(len(lines) + sum(1 for _ in filled))
     if not lines:
@@ -53,6 +54,12 @@ def read_list(source: Source, numbers: Numbers | None) -> tuple[list[Fields], Nu
             places = (source.place(number) for number, _ in lines)
             return list(map(_scored, cuts, places)), side  # type: ignore[return-value]
     return [{"text": line} for _, line in lines], "ranks" if ranked else "none"
+
+
+def _unquoted(line: str) -> str:
+    """A spreadsheet may put each cell in quotes."""
+    cells = _QUOTED_CELLS.fullmatch(line) and re.split(r'"[\t,;]"', line[1:-1])
+    return "\t".join(cells).replace('""', '"') if cells else line
 
 
 def _evidently_ranked(lines: Sequence[Line]) -> bool:

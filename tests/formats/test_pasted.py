@@ -44,6 +44,7 @@ def test_spoken_numbers_and_marks_stay_in_the_text(text):
         "turn on\t-10,5\nturn off 2\t-1.2e1",
         "turn on,-10.5\nturn off 2,-12",
         "turn on; -10,5\nturn off 2; -12",
+        '"turn on"\t"-10.5"\n"turn off 2"\t"-12"',
         "-10.5 turn on\n-12 turn off 2",
         "-10.5,turn on\n-12,turn off 2",
         "1. turn on -10.5\n2. turn off 2 -12",

@@ -33,6 +33,7 @@ def render(found: Evaluation, outcomes: Sequence[Outcome], subject: str) -> str:
     verdicts = [_verdict(found.verdict, found.gain)]
     if found.compared:
         verdicts.append(_verdict(found.compared.verdict, found.compared.gain))
+    changes = msgspec.json.encode(_changes(outcomes, found.normalisation)).decode()
     return Template(page).substitute(
         policy=f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'",
         style=style,
@@ -48,11 +49,10 @@ def render(found: Evaluation, outcomes: Sequence[Outcome], subject: str) -> str:
         method=escape(tables.method(found)),
         warnings="".join(f"<li>{escape(warning)}</li>" for warning in found.warnings),
         contributions=_table(tables.contributions(found)),
+        terms=_section("Names and terms", tables.term_totals(found), tables.missed_terms(found)),
         breakdowns=_breakdowns(found),
         calibration_error=f"{100 * found.calibration.expected_error:.1f}",
-        changes=msgspec.json.encode(_changes(outcomes, found.normalisation))
-        .decode()
-        .replace("<", "\\u003c"),
+        changes=changes.replace("<", "\\u003c"),
         **_plots(found),
     )
 
@@ -114,6 +114,12 @@ def _verdict(sentence: str, gain: Gain) -> str:
         f'<div class="verdict {tone}"><h2>{escape(headline)}</h2>'
         f"<p>{escape(detail)} {escape(tables.evidence(gain))}</p></div>"
     )
+
+
+def _section(title: str, *contents: tables.Rows) -> str:
+    """Nothing, if no table has rows."""
+    cards = "".join(f'<div class="card long">{_table(rows)}</div>' for rows in contents if rows)
+    return cards and f"<h2>{title}</h2>{cards}"
 
 
 def _breakdowns(found: Evaluation) -> str:
