@@ -14,7 +14,7 @@ from rescorer_service.api.schemas import Failure
 from rescorer_service.errors import readable
 from rescorer_service.work.conversations import Conversations, Step
 from rescorer_service.work.gathering import Gathering
-from rescorer_service.work.queues import Queue
+from rescorer_service.work.queues import Queue, is_quick
 
 
 class _Item(NamedTuple):
@@ -77,7 +77,8 @@ class Batch:
         newer = None
         for item in items:
             try:
-                result = await gathering.rescore(item.model, item.record, newer or state)
+                alone = not is_quick(item.model, item.record)
+                result = await gathering.rescore(item.model, item.record, newer or state, alone)
                 newer = self._keep(item, result) or newer
             except InputError as error:
                 self._fail(item, error)

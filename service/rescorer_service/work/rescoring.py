@@ -31,7 +31,7 @@ class Rescoring:
         self._models = models
         self._conversations = conversations
         self._queues = queues
-        self._gathering = Gathering(queues.gathered)
+        self._on_loop, self._in_thread = Gathering(queues.short), Gathering(queues.gathered)
         self._parser = parsing.Parser(settings)
 
     async def one(self, call: Call) -> bytes:
@@ -85,11 +85,13 @@ class Rescoring:
         self, queue: Queue, model: Rescorer, record: Record, state: State | None
     ) -> tuple[Result, State | None]:
         """The result, and the state to keep if there is one."""
-        if model.slow and queue is self._queues.short:
-            with self._queues.gathered:
-                result = await self._gathering.rescore(model, record, state)
-        else:
+        if queue is not self._queues.short:
             result = await queue.run(model.rescore, record, state)
+        elif model.slow:
+            with self._queues.gathered:
+                result = await self._in_thread.rescore(model, record, state)
+        else:
+            result = await self._on_loop.rescore(model, record, state)
         if record.conversation is None or record.partial:
             return result, None
         return result, await queue.run(getattr, result, "state")
