@@ -152,7 +152,8 @@ def forward(
     memory, belief = np.zeros((room, slots - first_earlier), np.int32), np.empty((room, lanes))
     ends, weight = np.empty((0, 2), np.int64), np.empty((0, lanes))
     assignments = np.empty((0, slots), np.int32)
-    seen = np.empty((3, 0), np.int64)  # a hash table of new states, and where pruning moves them
+    # A hash table from each new state's key to the state, and where pruning moves each.
+    keys, state_of, moved_to = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int64)
     for lane in range(lanes):
         belief[0, lane] = start[lane]
     is_needed = np.full(length, whole)
@@ -175,10 +176,11 @@ def forward(
         if whole and arc + most > len(ends):
             ends, weight = _with_room(ends, arc + most), _with_room(weight, arc + most)
             assignments = _with_room(assignments, arc + most)
-        if 2 * most > seen.shape[1]:
-            seen = np.empty((3, 4 * most), np.int64)
+        if 2 * most > len(keys):
+            keys, state_of = np.empty(4 * most, np.int64), np.empty(4 * most, np.int64)
+            moved_to = np.empty(4 * most, np.int64)
         for row in range(2 * most):
-            seen[0, row] = EMPTY
+            keys[row] = EMPTY
 
         last = first
         for choice in range(choices):
@@ -189,13 +191,13 @@ def forward(
                 evaluate(circuit, work)
                 multiply_roots(circuit, work.result, product)
                 key = _remember(layout, values, memory[last])
-                row = probe(seen[0], 0, 2 * most, key)
-                if seen[0, row] == EMPTY:
-                    seen[0, row], seen[1, row] = key, last
+                row = probe(keys, 0, 2 * most, key)
+                if keys[row] == EMPTY:
+                    keys[row], state_of[row] = key, last
                     for lane in range(lanes):
                         belief[last, lane] = 0.0
                     last += 1
-                target = seen[1, row]
+                target = state_of[row]
                 for lane in range(lanes):
                     belief[target, lane] += belief[source, lane] * product[lane]
                 if whole:
@@ -207,10 +209,10 @@ def forward(
                     arc += 1
 
         kept, probability[now], surviving[now] = _prune(
-            memory[first:last], belief[first:last], beam, layout.change, seen[2]
+            memory[first:last], belief[first:last], beam, layout.change, moved_to
         )
         for made in range(arcs[now], arc):
-            moved = seen[2, ends[made, 1] - first]
+            moved = moved_to[ends[made, 1] - first]
             ends[made, 1] = PRUNED if moved == PRUNED else first + moved
         if not len(sources):
             probability[now] = np.nan

@@ -10,9 +10,10 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -28,13 +29,25 @@ OUR_FILE = re.compile(r"[\w.]+-(?P<checksum>[0-9a-f]{8})\.(npy|bin)|\..*\.partia
 Manifest = dict[str, Any]
 
 
-def write_folder(folder: Path, contents: Mapping[str, Any], **editable: Any) -> Manifest:
+class _File(NamedTuple):
+    name: str
+    value: np.ndarray | Path
+    entry: dict[str, str]  # in the manifest; it is filled in once the file is written
+
+
+def write_folder(
+    folder: Path, contents: Mapping[str, Any], durable: bool = True, **editable: Any
+) -> Manifest:
     """`contents` may hold arrays, paths of files to copy, JSON values and dataclasses of those.
 
-    The `editable` JSON values stand outside the checksum.
+    The `editable` JSON values stand outside the checksum. A folder that is not `durable` may be
+    found damaged after a power cut, which will do for a cache.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    encoded = _encode(contents, folder)
+    files: list[_File] = []
+    encoded = _encode(contents, files)
+    with ThreadPoolExecutor(4) as pool:  # so that waiting for the disk overlaps
+        list(pool.map(lambda file: _write(folder, file, durable), files))
     manifest = {
         "format": FORMAT,
         "version": VERSION,
@@ -103,37 +116,40 @@ def _contents_checksum(contents: Any) -> str:
     return f"{crc32(json.dumps(contents).encode()):08x}"
 
 
-def _encode(value: Any, folder: Path, name: str = "") -> Any:
-    """`value` as JSON values. Arrays and files are written into `folder`, and named."""
-    if isinstance(value, np.ndarray):
-        return _write(folder, name, "npy", lambda file: np.save(file, value, allow_pickle=False))
-    if isinstance(value, Path):
-        with value.open("rb") as original:
-            return _write(folder, name, "bin", lambda file: shutil.copyfileobj(original, file))
+def _encode(value: Any, files: list[_File], name: str = "") -> Any:
+    """`value` as JSON values. Arrays and paths are added to `files`."""
+    if isinstance(value, np.ndarray | Path):
+        files.append(_File(name, value, {}))
+        return files[-1].entry
     if dataclasses.is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
-        return {str(key): _encode(item, folder, f"{name}.{key}") for key, item in value.items()}
+        return {str(key): _encode(item, files, f"{name}.{key}") for key, item in value.items()}
     if isinstance(value, list | tuple):
         labels = getattr(value, "_fields", range(len(value)))
         pairs = zip(labels, value, strict=True)
-        return [_encode(item, folder, f"{name}.{label}") for label, item in pairs]
+        return [_encode(item, files, f"{name}.{label}") for label, item in pairs]
     return value.item() if isinstance(value, np.generic) else msgspec.to_builtins(value)
 
 
-def _write(folder: Path, name: str, suffix: str, write: Callable[[Any], None]) -> dict[str, str]:
-    partial = folder / f".{uuid.uuid4().hex}.partial"
+def _write(folder: Path, file: _File, durable: bool) -> None:
+    partial, suffix = folder / f".{uuid.uuid4().hex}.partial", "npy"
     try:
-        with partial.open("wb") as file:
-            write(file)
-            file.flush()
-            os.fsync(file.fileno())
-        stem = re.sub(r"[^\w.]", "_", name.lstrip("."), flags=re.ASCII)[:120]
-        final = f"{stem}-{file_checksum(partial)}.{suffix}"
-        partial.replace(folder / final)
+        with partial.open("wb") as output:
+            if isinstance(file.value, Path):
+                with file.value.open("rb") as original:
+                    shutil.copyfileobj(original, output)
+                suffix = "bin"
+            else:
+                np.save(output, file.value, allow_pickle=False)
+            output.flush()
+            if durable:
+                os.fsync(output.fileno())
+        stem = re.sub(r"[^\w.]", "_", file.name.lstrip("."), flags=re.ASCII)[:120]
+        file.entry["file"] = f"{stem}-{file_checksum(partial)}.{suffix}"
+        partial.replace(folder / file.entry["file"])
     finally:
         partial.unlink(missing_ok=True)
-    return {"file": final}
 
 
 def _open(folder: Path, named: dict[str, str]) -> np.ndarray | Path:

@@ -6,6 +6,7 @@ weight times the mass of the shorter history. So normalising never visits the wh
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,19 @@ _NO_WORDS = WordScaling(np.zeros(0, np.int32), np.zeros(0, np.float32))
 _NO_ROWS = np.zeros((0, 0), np.int32)
 
 
+class _Grouped(NamedTuple):
+    """An n-gram's probability by groups of words, with some words scaled."""
+
+    states: np.ndarray
+    first: np.ndarray  # this and the next two are `Successors`
+    successor: np.ndarray
+    surplus: np.ndarray
+    groups: np.ndarray  # of each word
+    unigram_mass: np.ndarray  # of each group
+    scaled_words: np.ndarray
+    word_factors: np.ndarray
+
+
 class Scaler:
     """Scales one n-gram, and keeps what does not change between utterances."""
 
@@ -30,23 +44,14 @@ class Scaler:
     def probabilities(
         self, tokens: Tokens, by_word: Sequence[WordScaling], by_group: GroupScaling | None
     ) -> np.ndarray:
-        groups, factors, rows, onset_rows = by_group or self._one_group
+        by_group = by_group or self._one_group
+        groups, factors = by_group.groups, by_group.factors
         if self._grouped is None or self._grouped[0] is not groups:
             self._grouped = groups, np.bincount(groups, self._ngram.unigram, factors.shape[1])
         scaled = by_word[0] if len(by_word) == 1 else _joined(by_word)
-        return _scale(
-            self._ngram.tables.states,
-            *self._ngram.successors,
-            self._grouped[1],
-            *scaled,
-            groups,
-            factors,
-            rows,
-            onset_rows,
-            tokens.word,
-            tokens.history,
-            tokens.logprob,
-        )
+        ngram = self._ngram
+        grouped = _Grouped(ngram.tables.states, *ngram.successors, *self._grouped, *scaled)
+        return _scale(grouped, by_group, tokens.word, tokens.history, tokens.logprob)
 
     @cached_property
     def _one_group(self) -> GroupScaling:
@@ -59,7 +64,8 @@ def group_masses(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A table of each group's probability under the n-gram, and each history's row in it."""
     at_root = np.bincount(groups, ngram.unigram)
-    return _masses(ngram.states, *ngram.successors, at_root, *_NO_WORDS, groups, history)[:2]
+    grouped = _Grouped(ngram.tables.states, *ngram.successors, groups, at_root, *_NO_WORDS)
+    return _masses(grouped, history)[:2]
 
 
 def _joined(scalings: Sequence[WordScaling]) -> WordScaling:
@@ -70,26 +76,16 @@ def _joined(scalings: Sequence[WordScaling]) -> WordScaling:
 
 @kernel
 def _scale(
-    states: np.ndarray,
-    first: np.ndarray,
-    successor: np.ndarray,
-    surplus: np.ndarray,
-    unigram_mass: np.ndarray,
-    scaled_words: np.ndarray,
-    word_factors: np.ndarray,
-    groups: np.ndarray,
-    factors: np.ndarray,
-    rows: np.ndarray,
-    onset_rows: np.ndarray,
+    grouped: _Grouped,
+    by_group: GroupScaling,
     word: np.ndarray,
     history: np.ndarray,
     logprob: np.ndarray,
 ) -> np.ndarray:
-    mass, mass_row, scale = _masses(
-        states, first, successor, surplus, unigram_mass, scaled_words, word_factors, groups, history
-    )
+    groups, factors, rows, onset_rows = by_group
+    mass, mass_row, scale = _masses(grouped, history)
     probability = np.empty(len(word))
-    factor = np.empty(len(unigram_mass), np.float32)
+    factor = np.empty(len(grouped.unigram_mass), np.float32)
     for token in range(len(word)):
         masses, own, end = mass[mass_row[token]], word[token], groups[END]
         factor[:] = 1
@@ -106,18 +102,9 @@ def _scale(
 
 
 @kernel
-def _masses(
-    states: np.ndarray,
-    first: np.ndarray,
-    successor: np.ndarray,
-    surplus: np.ndarray,
-    unigram_mass: np.ndarray,
-    scaled_words: np.ndarray,
-    word_factors: np.ndarray,
-    groups: np.ndarray,
-    history: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _masses(grouped: _Grouped, history: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A table of the groups' scaled masses, each history's row in it, and each word's scale."""
+    states, first, successor, surplus, groups, unigram_mass, scaled_words, word_factors = grouped
     needed, row_of = _needed_states(states, history)
     mass = np.zeros((len(needed), len(unigram_mass)))  # of each group, after each needed state
     mass[0] = unigram_mass

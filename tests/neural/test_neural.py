@@ -168,7 +168,7 @@ def test_serving_computes_what_training_did():
     import torch
 
     from rescorer.lm.combined import LanguageModel
-    from rescorer.lm.neural.examples import Lessons
+    from rescorer.lm.neural.examples import Examples
     from rescorer.lm.neural.inputs import Inputs
     from rescorer.lm.neural.learning import Learner, total_loss
 
@@ -176,9 +176,9 @@ def test_serving_computes_what_training_did():
     records = [*dialogues(20, 0), *(parse_record({"text": filler}) for _ in range(2))]
     job = job_for(records, records)
     inputs = Inputs.fit(job, job.train.conversations)
-    lessons = Lessons.of(job.train, job.train.conversations, inputs)
+    examples = Examples.of(job.train, job.train.conversations, inputs)
     torch.manual_seed(0)
-    learner = Learner(lessons, inputs.symbols.cuts, 16).eval()
+    learner = Learner(examples, inputs.symbols.cuts, 16).eval()
     learner.cues.data.normal_()
     learner.prosody.data[1:].normal_()
 
@@ -188,7 +188,7 @@ def test_serving_computes_what_training_did():
         state = states.get(record.conversation) if record.conversation is not None else None
         _, predictions, states[record.conversation] = model.read(record, state)
         served -= np.log(predictions["neural"].effects[0].probability).sum()
-    assert served == pytest.approx(total_loss(learner, lessons.batches(1)), abs=0.02)
+    assert served == pytest.approx(total_loss(learner, examples.batches(1)), abs=0.02)
 
 
 @needs_torch

@@ -1,7 +1,9 @@
 """The pretrained column. Tests that need a network use distilgpt2, or a tiny random one."""
 
+import copy
 import json
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -38,9 +40,9 @@ def shown(monkeypatch):
     calls = []
 
     class Brief:
-        def compare(self, texts):
-            calls.append(texts)
-            return -np.array([len(text) for text in texts], float)
+        def compare(self, lists):
+            calls.extend(lists)
+            return [-np.array([len(text) for text in texts], float) for texts in lists]
 
     monkeypatch.setattr(pretrained, "load_model", lambda source: Brief())
     return calls
@@ -66,6 +68,15 @@ def test_each_token_is_asked_for_once_whatever_the_window(window):
     asked = [(owner, token) for tree in trees for _, token, owner in tree.questions]
     assert sorted(asked) == [(at, token) for at, one in enumerate(sequences) for token in one[3:]]
     assert all(t.tokens()[node] == token - 1 for t in trees for node, token, _ in t.questions)
+
+
+def test_texts_that_match_again_share_their_nodes_again():
+    sequences = [[0, 1, 2, 3, 4, 5, 6, 7], [0, 9, 2, 3, 4, 5, 6, 8]]
+    (tree,) = pack(sequences, 1, 100, rejoin=3)
+    assert tree.tokens() == [0, 1, 2, 3, 4, 5, 6, 9, 2, 3]
+    assert [(tree.tokens()[node], token) for node, token, owner in tree.questions if owner] == list(
+        pairwise(sequences[1])
+    )
 
 
 def test_candidates_out_of_reach_are_skipped_and_stay_behind(base, shown):
@@ -117,9 +128,9 @@ def one_by_one(model, texts):
     import torch
 
     rows = [torch.tensor([model.opening + ids]) for ids in model.tokenizer(texts).input_ids]
-    rows = [row.to(model.device) for row in rows]
+    rows = [row.to(model.network.device) for row in rows]
     with torch.no_grad():
-        losses = [model.network(row, labels=row).loss * (row.shape[1] - 1) for row in rows]
+        losses = [model.network.module(row, labels=row).loss * (row.shape[1] - 1) for row in rows]
     return -np.array(list(map(float, losses)))
 
 
@@ -129,22 +140,28 @@ def test_a_packed_list_scores_as_its_texts_do_alone(exact):
 
 
 def test_texts_are_compared_by_what_differs_and_no_token_is_ruled_out(exact):
-    likely, absurd = exact.compare(["Thank you very much", "Thank you veryetheless"])
+    ((likely, absurd),) = exact.compare([["Thank you very much", "Thank you veryetheless"]])
     assert likely > -1
     assert absurd == pytest.approx(np.log(0.1 / 50257), abs=0.1)
+
+
+def test_lists_score_in_a_batch_as_they_do_alone(exact):
+    lists = [TEXTS, TEXTS[2:], [TEXTS[0] * 2, "No."], ["Same.", "Same."]]
+    for together, texts in zip(exact.compare(lists), lists, strict=True):
+        assert together == pytest.approx(exact.compare([texts])[0], abs=1e-2)
 
 
 def test_int8_stays_close(exact):
     from rescorer.columns.pretrained.int8 import supports_int8
 
     model = pretrained.load_model(NAME)
-    assert model.is_int8 == (supports_int8() and model.device.type == "cpu")
+    assert model.is_int8 == (supports_int8() and model.network.device.type == "cpu")
     assert model.logprobs(TEXTS) == pytest.approx(exact.logprobs(TEXTS), abs=1.0)
 
 
 def test_too_many_tokens_are_refused(exact):
     with pytest.raises(LimitError, match="pretrained"):
-        exact.compare(["a " * limits.PRETRAINED_TOKENS.most, "b c"])
+        exact.compare([["a " * limits.PRETRAINED_TOKENS.most, "b c"]])
 
 
 def saved(transformers, exact, folder, config):
@@ -164,8 +181,29 @@ def tiny_llama(transformers):
 def test_another_architecture_and_texts_longer_than_its_window(transformers, exact, tmp_path):
     model = type(exact).load(saved(transformers, exact, tmp_path, tiny_llama(transformers)), False)
     assert model.logprobs(TEXTS) == pytest.approx(one_by_one(model, TEXTS), abs=1e-2)
-    short, long = model.compare(["so " * 100 + "yes", "so " * 200 + "yes"])
+    ((short, long),) = model.compare([["so " * 100 + "yes", "so " * 200 + "yes"]])
     assert -np.inf < long < short
+
+
+@pytest.mark.parametrize("told", [True, False])
+def test_a_local_window_is_found_and_kept_to(transformers, exact, tmp_path, monkeypatch, told):
+    if not told:
+        monkeypatch.setattr("rescorer.columns.pretrained.model._WINDOW_SETTINGS", ("other",))
+    sizes = {"hidden_size": 16, "num_layers": 1, "num_heads": 2, "initializer_range": 0.5}
+    config = transformers.GPTNeoConfig(**sizes, attention_types=[[["local"], 1]], window_size=32)
+    model = type(exact).load(saved(transformers, exact, tmp_path, config), False)
+    texts = [
+        f"It is {word} to recognize speech."
+        for word in ["hard", "easy", "fun", "odd", "new", "slow"]
+    ]
+    assert model.window == 32
+    assert model.logprobs(texts) == pytest.approx(one_by_one(model, texts), abs=1e-2)
+
+
+def test_text_opens_with_the_token_after_which_prose_is_likeliest(exact):
+    tokenizer = copy.deepcopy(exact.tokenizer)
+    tokenizer.bos_token = tokenizer.eos_token = "etheless"
+    assert type(exact)(exact.network, tokenizer).opening == exact.opening
 
 
 def test_a_model_that_cannot_read_a_tree_is_refused(transformers, exact, tmp_path):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from rescorer.columns.column import Column
+from rescorer.columns.column import Column, Question
 from rescorer.errors import InputError, import_extra, located
 from rescorer.features.keys import END_KEY
 from rescorer.lm.part import Moment
@@ -47,26 +47,30 @@ class Pretrained(Column):
     def score(
         self, candidates: Candidates, moment: Moment, weights: Mapping[str, float] | None
     ) -> np.ndarray:
-        count = len(candidates.hypotheses)
-        chosen = np.arange(count) if weights is None else self._contenders(candidates, weights)
-        if len(chosen) < 2:
-            return np.zeros(count)
-        context = _said_before(moment)
-        texts = [as_prose([*context, candidates.hypotheses[index].text]) for index in chosen]
-        if moment.record.partial:
-            texts = [text.removesuffix(".") for text in texts]
-        logprobs = load_model(self.source).compare(texts)
-        # A skipped candidate is level with the worst here, and so stays behind that one.
-        column = np.full(count, logprobs.min())
-        column[chosen] = logprobs
-        return column - logprobs.max()
+        return self.score_many([Question(candidates, moment, weights)])[0]
+
+    def score_many(self, questions: Sequence[Question]) -> list[np.ndarray]:
+        columns = [np.zeros(len(one.candidates.hypotheses)) for one in questions]
+        contenders = (self._contenders(one.candidates, one.weights) for one in questions)
+        unsettled = {at: chosen for at, chosen in enumerate(contenders) if len(chosen) > 1}
+        lists = [_texts(questions[at], chosen) for at, chosen in unsettled.items()]
+        compared = load_model(self.source).compare(lists) if lists else []
+        for (at, chosen), logprobs in zip(unsettled.items(), compared, strict=True):
+            # A skipped candidate is level with the worst here, and so stays behind that one.
+            columns[at][:] = logprobs.min() - logprobs.max()
+            columns[at][chosen] = logprobs - logprobs.max()
+        return columns
 
     @property
     def reads(self) -> Sequence[str]:
         return ("conversation", "prompt")
 
-    def _contenders(self, candidates: Candidates, weights: Mapping[str, float]) -> np.ndarray:
+    def _contenders(
+        self, candidates: Candidates, weights: Mapping[str, float] | None
+    ) -> np.ndarray:
         """The candidates near enough to the leader for this column to change the winner."""
+        if weights is None:
+            return np.arange(len(candidates.hypotheses))
         totals = np.sum([weights[name] * one for name, one in candidates.scores.items()], axis=0)
         best = np.argsort(-totals, kind="stable")[:_MOST_CONTENDERS]
         return best[totals[best[0]] - totals[best] < _REACH * abs(weights[self.name])]
@@ -88,6 +92,12 @@ def as_prose(turns: Sequence[str]) -> str:
     """Each turn as a written sentence, whatever the decoder's own case and punctuation."""
     sentences = (_PRONOUN_I.sub("I", normalise(turn)) for turn in turns)
     return " ".join(f"{sentence[:1].upper()}{sentence[1:]}." for sentence in sentences)
+
+
+def _texts(question: Question, chosen: np.ndarray) -> list[str]:
+    context, hypotheses = _said_before(question.moment), question.candidates.hypotheses
+    texts = [as_prose([*context, hypotheses[index].text]) for index in chosen]
+    return [text.removesuffix(".") for text in texts] if question.moment.record.partial else texts
 
 
 def _said_before(moment: Moment) -> list[str]:

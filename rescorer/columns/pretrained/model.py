@@ -1,20 +1,22 @@
-"""A `transformers` causal language model, run over prefix trees."""
+"""Texts scored by a pretrained model, once it is seen that packing them does no harm."""
 
 import logging
-import sys
 from collections.abc import Sequence
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import torch
-import transformers
 
 from rescorer import limits
 from rescorer.columns.pretrained.int8 import quantise, supports_int8
-from rescorer.columns.pretrained.packing import Tree, common_length, pack
+from rescorer.columns.pretrained.network import Network, read_network
+from rescorer.columns.pretrained.packing import Piece, Tree, common_length, pack
 from rescorer.errors import InputError
 
-_WINDOW = 512  # tokens in one forward pass
+_WINDOW, _LEAST_WINDOW = 512, 16  # tokens in one tree
+_WINDOW_SETTINGS = ("max_position_embeddings", "sliding_window", "window_size")
+_REJOIN = 5  # see `Tree`
 _UNIFORM_SHARE = 0.1
 _CALIBRATION = (
     "I'd like to book a table for two on Friday, somewhere near the station. Well, we could ask "
@@ -29,122 +31,112 @@ _PROBES = (
     "He walked along the river until the old bridge came into view.",
     "He worked along the river and till the old bridge came in to view.",
 )
-_MOST_PACKING_ERROR = 0.5  # nats in a probe; 16-bit models come near it
+_MOST_PACKING_ERROR, _MOST_PACKING_ERROR_IN_16_BITS = 0.01, 0.3  # nats, on any token
 _MOST_INT8_ERROR = 0.05  # as a share of the spread of the probes' scores
 
 _log = logging.getLogger(__name__)
 
 
 class CausalModel:
-    def __init__(self, network: Any, tokenizer: Any) -> None:
-        self.network, self.tokenizer = network, tokenizer
-        self.device, self.dtype = network.device, network.dtype
-        self.token_count, self.is_int8 = len(tokenizer), False
-        sizes = ("max_position_embeddings", "sliding_window")
-        self.window = min(getattr(network.config, size, None) or _WINDOW for size in sizes)
-        self.window = min(self.window, _WINDOW)
-        marks = (tokenizer.bos_token_id, tokenizer.eos_token_id)
-        self.opening = next(([mark] for mark in marks if mark is not None), [])
+    def __init__(self, network: Network, tokenizer: Any) -> None:
+        self.network, self.tokenizer, self.is_int8 = network, tokenizer, False
+        self.opening: list[int] = []
+        if min(map(len, self._encode(_PROBES))) < 3:
+            raise InputError("its tokenizer's files are missing")
+        self.window = self._checked_window()
+        self.opening = self._best_opening()
 
     @classmethod
     def load(cls, source: str, int8: bool = True) -> "CausalModel":
         """On a GPU if there is one; else in int8, unless that would blur this model's scores."""
-        model = cls(*_read(source))
-        exact = model._checked_probes()
-        if int8 and model.device.type == "cpu" and supports_int8():
+        model = cls(*read_network(source))
+        if int8 and model.network.device.type == "cpu" and supports_int8():
+            exact = model.logprobs(_PROBES)
             with torch.inference_mode():
-                quantise(model.network, lambda: model.logprobs([_CALIBRATION]))
+                quantise(model.network.module, lambda: model.logprobs([_CALIBRATION]))
             if np.std(model.logprobs(_PROBES) - exact) > _MOST_INT8_ERROR * np.std(exact):
                 _log.info("%s stays in floating point: int8 changes its scores too much", source)
                 return cls.load(source, int8=False)
             model.is_int8 = True
         return model
 
-    def compare(self, texts: Sequence[str]) -> np.ndarray:
-        """Log probabilities, given the beginning that all the texts share.
+    def compare(self, lists: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        """For each list, best first: log probabilities, given the beginning that its texts share.
 
         A share of each goes to all tokens alike, so that one surprise, such as a name in lower
         case, cannot outweigh the rest of a sentence.
         """
-        sequences = self._encode(texts)
-        return self._sums(sequences, max(1, common_length(sequences)), _UNIFORM_SHARE)
+        packed = []
+        for texts in lists:
+            sequences = self._encode(texts)
+            first_scored = max(1, common_length(sequences))
+            packed.append(list(pack(sequences, first_scored, self.window, _REJOIN)))
+        answers = iter(self.network.answers(list(chain(*packed))))
+        floor = _UNIFORM_SHARE / len(self.tokenizer)
+        evened = (np.log((1 - _UNIFORM_SHARE) * np.exp(one) + floor) for one in answers)
+        return [
+            _sums(trees, list(islice(evened, len(trees))), len(texts))
+            for trees, texts in zip(packed, lists, strict=True)
+        ]
 
     def logprobs(self, texts: Sequence[str]) -> np.ndarray:
-        return self._sums(self._encode(texts), 1)
+        trees = list(pack(self._encode(texts), 1, self.window))
+        return _sums(trees, self.network.answers(trees), len(texts))
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
         encoded = self.tokenizer(list(texts), add_special_tokens=False, verbose=False)
         limits.PRETRAINED_TOKENS.check(sum(map(len, encoded.input_ids)))
         return [self.opening + tokens for tokens in encoded.input_ids]
 
-    def _sums(
-        self, sequences: list[list[int]], first_scored: int, uniform: float = 0
-    ) -> np.ndarray:
-        sums = np.zeros(len(sequences))
-        for tree in pack(sequences, first_scored, self.window):
-            node, token, owner = np.array(tree.questions).T
-            logprobs = self._answers(tree, node, token).astype(float)
-            if uniform:
-                logprobs = np.log((1 - uniform) * np.exp(logprobs) + uniform / self.token_count)
-            np.add.at(sums, owner, logprobs)
-        return sums
+    def _best_opening(self) -> list[int]:
+        """The special token after which prose is likeliest. A chat model's `bos` opens a turn."""
+        names = ("bos", "eos", "unk", "pad")
+        marks = dict.fromkeys(getattr(self.tokenizer, f"{name}_token_id") for name in names)
+        openings = [[mark] for mark in marks if mark is not None]
+        if len(openings) < 2:
+            return next(iter(openings), [])
+        prose = self._encode([_PROBES[0], _PROBES[4], _CALIBRATION])
+        beginnings = [tokens[: self.window // 4][:8] for tokens in prose]
 
-    @torch.inference_mode()
-    def _answers(self, tree: Tree, node: np.ndarray, token: np.ndarray) -> np.ndarray:
-        """The log probability of each token after its node, from one forward pass."""
-        asked, row = np.unique(node, return_inverse=True)
-        visible = torch.as_tensor(tree.visibility(), device=self.device)
-        mask = torch.where(visible, 0, torch.finfo(self.dtype).min).to(self.dtype)
-        logits = self.network(
-            input_ids=torch.tensor([tree.tokens()], device=self.device),
-            position_ids=visible.sum(dim=1)[None] - 1,
-            attention_mask=mask[None, None],
-            logits_to_keep=torch.as_tensor(asked, device=self.device),
-            use_cache=False,
-        ).logits[0]
-        logits = logits.float()
-        torch.log_softmax(logits, dim=1, out=logits)  # fresh memory would cost more than the sums
-        return logits[row, token].cpu().numpy()
+        def logprob(opening: list[int]) -> float:
+            return sum(self.network.alone(opening + tokens, 1).sum() for tokens in beginnings)
 
-    @torch.inference_mode()
-    def _checked_probes(self) -> np.ndarray:
-        """The probes' scores, once it is seen that packing them together does not change them."""
-        sequences = self._encode(_PROBES)
-        if min(map(len, sequences)) < 3:
-            raise InputError("its tokenizer's files are missing")
-        try:
-            tokens = torch.tensor([sequences[0]], device=self.device)
-            logprobs = self.network(input_ids=tokens).logits[0, :-1].float().log_softmax(dim=1)
-            alone = float(logprobs.gather(1, tokens[0, 1:, None]).sum())
-            packed = self._sums(sequences, 1)
-        except (ValueError, RuntimeError, TypeError, IndexError):
-            alone, packed = np.nan, np.zeros(1)
-        if not abs(packed[0] - alone) < _MOST_PACKING_ERROR:
-            raise InputError(
-                "it must be a causal transformer that takes an attention mask and positions, "
-                "as GPT-2, Llama and Qwen do"
-            )
-        return packed
+        return max(openings, key=logprob)
 
-
-def _read(source: str) -> tuple[Any, Any]:
-    """Weights come from safetensors only, and no code of the model's own is run."""
-    if not sys.stderr.isatty():
-        transformers.logging.disable_progress_bar()
-    device = torch.accelerator.current_accelerator(check_available=True)
-    try:
-        loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
-            source,
-            use_safetensors=True,
-            trust_remote_code=False,
-            dtype="auto" if device else torch.float32,
-            output_loading_info=True,
+    def _checked_window(self) -> int:
+        """The size of tree that the model reads rightly. Some layers see only nearby tokens."""
+        config = self.network.module.config
+        sizes = (getattr(config, name, None) for name in _WINDOW_SETTINGS)
+        window = min(_WINDOW, *(size if isinstance(size, int) else _WINDOW for size in sizes))
+        while window >= _LEAST_WINDOW:
+            if self._reads_a_tree_of(window):
+                return window
+            window //= 2
+        raise InputError(
+            "it must be a causal transformer that takes an attention mask and positions, "
+            "as GPT-2, Llama and Qwen do"
         )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-    except Exception as error:  # The hub, the tokenizer and safetensors each have their own.
-        first_line, _, _ = str(error).strip().partition("\n")
-        raise InputError(f"cannot be loaded: {first_line}") from None
-    network, report = loaded
-    if report["missing_keys"]:
-        raise InputError("some of a causal language model's weights are missing")
-    return network.to(device or "cpu").eval(), tokenizer
+
+    def _reads_a_tree_of(self, size: int) -> bool:
+        """Whether a long text, and a short one packed after it, score as they do alone."""
+        filler, short = self._encode([_CALIBRATION, _PROBES[0]])
+        short = short[: size // 4 + 1]
+        long = (short[:2] + filler * size)[: size - len(short) + 3]
+        pieces, tree = [Piece(long, len(long) - len(short), 0), Piece(short, 1, 1)], Tree()
+        for piece in pieces:
+            tree.add(piece)
+        try:
+            alone = np.concatenate([self.network.alone(*piece[:2]) for piece in pieces])
+            (packed,) = self.network.answers([tree])
+        except (ValueError, RuntimeError, TypeError, IndexError, AttributeError):
+            return False
+        is_exact = self.network.dtype == torch.float32
+        most = _MOST_PACKING_ERROR if is_exact else _MOST_PACKING_ERROR_IN_16_BITS
+        return bool(np.abs(packed - alone).max() < most)
+
+
+def _sums(trees: Sequence[Tree], answers: Sequence[np.ndarray], count: int) -> np.ndarray:
+    sums = np.zeros(count)
+    for tree, logprobs in zip(trees, answers, strict=True):
+        np.add.at(sums, [owner for _, _, owner in tree.questions], logprobs)
+    return sums

@@ -30,7 +30,7 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Examples:
     """Turn i owns tokens `bounds[i]:bounds[i + 1]`. A conversation's turns are adjacent."""
 
     previous: np.ndarray
@@ -42,7 +42,7 @@ class Lessons:
     cue_source: np.ndarray  # of each cue, as its place in SOURCES
 
     @classmethod
-    def of(cls, corpus: Corpus, conversations: Conversations, inputs: Inputs) -> "Lessons":
+    def of(cls, corpus: Corpus, conversations: Conversations, inputs: Inputs) -> "Examples":
         weights, columns, ends = array("f"), array("q"), [0]
         for index, earlier in turns_of(corpus, conversations):
             cues = inputs.cue_weights(corpus.records[index], earlier)

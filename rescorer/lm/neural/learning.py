@@ -12,7 +12,7 @@ from torch.nn import functional
 from torch.optim.lr_scheduler import LambdaLR
 
 from rescorer.io.progress import progress
-from rescorer.lm.neural.examples import STEPS, Batch, Lessons
+from rescorer.lm.neural.examples import STEPS, Batch, Examples
 from rescorer.lm.neural.network import Network
 from rescorer.lm.neural.prosody import PROSODY_ROWS
 
@@ -36,15 +36,15 @@ class Shape(NamedTuple):
 
 
 class Learner(nn.Module):
-    def __init__(self, lessons: Lessons, cuts: np.ndarray, size: int) -> None:
+    def __init__(self, examples: Examples, cuts: np.ndarray, size: int) -> None:
         super().__init__()
         width = size // 2
-        counts = np.bincount(lessons.target, minlength=cuts[-1]).astype(np.float32) + 1
+        counts = np.bincount(examples.target, minlength=cuts[-1]).astype(np.float32) + 1
         counts[: len(cuts) - 2] = np.add.reduceat(counts, cuts[:-1])[1:]  # the bands' gates
         self.cuts = cuts
         self.embeddings = nn.Parameter(0.1 * torch.randn(len(counts), width))
         self.bias = nn.Parameter(torch.as_tensor(np.log(counts / counts.mean())))
-        self.cues = nn.Parameter(torch.zeros(lessons.cues.shape[1], width))
+        self.cues = nn.Parameter(torch.zeros(examples.cues.shape[1], width))
         self.prosody = nn.Parameter(torch.zeros(PROSODY_ROWS, width))
         self.lstm = nn.LSTM(width + 1, size)
         self.projection = nn.Linear(size, width, bias=False)
@@ -117,7 +117,7 @@ class Learner(nn.Module):
         return loss
 
 
-def learn(train: Lessons, dev: Lessons, cuts: np.ndarray, budget: int) -> Network:
+def learn(train: Examples, dev: Examples, cuts: np.ndarray, budget: int) -> Network:
     """The network that did best on `dev`, from passes that read at most `budget` tokens in all."""
     size, rows = Shape.for_corpus(len(train))
     passes = max(1, min(_MOST_PASSES, budget // len(train)))

@@ -44,7 +44,7 @@ class Neural(Part):
         if not job.settings.get("neural"):
             return None
         import_extra("torch", "neural")
-        from rescorer.lm.neural.examples import Lessons
+        from rescorer.lm.neural.examples import Examples
         from rescorer.lm.neural.learning import learn
 
         remembering = "memory" in job.contexts
@@ -53,8 +53,8 @@ class Neural(Part):
         if not train or not dev:
             return None
         inputs = Inputs.fit(job, train)
-        lessons = Lessons.of(job.train, train, inputs), Lessons.of(job.dev, dev, inputs)
-        return cls(inputs=inputs, network=learn(*lessons, inputs.symbols.cuts, _TRAINING_TOKENS))
+        examples = Examples.of(job.train, train, inputs), Examples.of(job.dev, dev, inputs)
+        return cls(inputs=inputs, network=learn(*examples, inputs.symbols.cuts, _TRAINING_TOKENS))
 
     def predict(self, tokens: Tokens, moment: Moment) -> Prediction | None:
         if len(tokens.word) > _MOST_TOKENS:

@@ -78,7 +78,8 @@ def _cached(folder: Path, convert: Callable[[], Ngram]) -> Ngram:
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # The empty sections let release 0.2, which shares the cache, read it too.
-        write_folder(folder, {"ngram": ngram, "parts": {}, "gates": {}, "columns": {}}, tunings={})
+        contents = {"ngram": ngram, "parts": {}, "gates": {}, "columns": {}}
+        write_folder(folder, contents, durable=False, tunings={})
         by_last_use = sorted(folder.parent.glob("converted-v*"), key=os.path.getmtime)
         for stale in by_last_use[:-_MOST_CACHED]:
             shutil.rmtree(stale)
