@@ -15,6 +15,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_data_folder(tmp_path_factory):
+    """No test may touch the user's profiles."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RESCORER_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture
 def load_arpa(tmp_path):
     def load(text):

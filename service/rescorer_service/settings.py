@@ -27,6 +27,13 @@ class Settings:
     redis_url: str | None = _setting(None, "URL", "keep conversations in Redis, for replicas")
     conversation_ttl: int = _setting(1800, "SECONDS", "how long an idle conversation is kept")
     max_conversations: int = _setting(10_000, "N", "live conversations per key")
+    data: str | None = _setting(
+        None, "DIR", "where profiles are kept (default: the user's data folder)"
+    )
+    profiles_redis_url: str | None = _setting(
+        None, "URL", "keep profiles in this Redis (default: that of --redis-url, else --data)"
+    )
+    max_profiles: int = _setting(100_000, "N", "profiles per key")
     max_body_mb: int = _setting(100, "MB", "the largest request body")
     max_batch: int = _setting(1_000, "N", "records in a batch")
     max_queue: int = _setting(64, "N", "long requests that a worker will queue")

@@ -95,8 +95,9 @@ def serving(*options, env=None, port=None):
     command = [sys.executable, "-m", "rescorer", "serve", "--port", port, *options]
     with tempfile.TemporaryDirectory() as folder:
         log_file = Path(folder) / "service.log"
+        env = {"TMPDIR": folder, "RESCORER_DATA": f"{folder}/data", **(env or {})}
         with (
-            running(command, port, log_file, {"TMPDIR": folder, **(env or {})}) as process,
+            running(command, port, log_file, env) as process,
             httpx.Client(base_url=url, timeout=120, trust_env=False) as client,
         ):
             client.get("/readyz").raise_for_status()

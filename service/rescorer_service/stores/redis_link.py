@@ -45,6 +45,13 @@ class RedisLink:
                 self._resting_until = time.monotonic() + _REST_SECONDS
                 raise StoreAway(f"Redis: {type(error).__name__}") from error
 
+    async def ask_each(self, command: str) -> list[Any]:
+        """The answer of the server, or of every node once it has turned out to be a cluster."""
+        if not isinstance(self._client, self._redis.asyncio.RedisCluster):
+            return [await self.ask("execute_command", command)]
+        nodes = self._client.get_nodes()
+        return [await self.ask("execute_command", command, target_nodes=one) for one in nodes]
+
     async def close(self) -> None:
         await self._client.aclose()
 
