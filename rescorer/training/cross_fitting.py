@@ -47,7 +47,8 @@ class CrossFit:
         self._model, self._corrections = model, corrections
         self.fold_models: list[Rescorer] = []
         self._outputs: list[list[tuple[list[str], str]]] = []
-        held, plain, chosen = [], [], []
+        self.held: list[list[Record]] = []  # by fold, in the order of the calls to `refit`
+        held, plain = self.held, []
         placed = list(zip(records, folds(records, _FOLDS).tolist(), strict=True))
         filled = sorted({fold for record, fold in placed if record.decoded})
         for fold in progress(filled, "Cross-fitting", "folds"):
@@ -56,16 +57,12 @@ class CrossFit:
             self.fold_models.append(refit([one for one, at in placed if at != fold]))
             self._outputs.append([])
             outcomes = self.fold_models[-1].walk(held[-1], tuning=True)
-            for record, (result, candidates) in zip(held[-1], outcomes, strict=True):
+            for record, (_, candidates) in zip(held[-1], outcomes, strict=True):
                 plain.append(Judged.of(record, candidates))
-                shown = [one.shown for one in candidates.hypotheses]
-                chosen.append(plain[-1].errors[shown.index(result.text)])
                 texts = [one.text for one in candidates.hypotheses[:SOURCES]]
                 self._outputs[-1].append((texts, reference_of(record)))
         self.kind = Counter(one.kind for one in plain).most_common(1)[0][0]
         self.plain = [one for one in plain if one.kind == self.kind]  # with no reranker
-        # The errors in each of those lists, under the weights that `refit` gave.
-        self.errors_untuned = np.array(chosen)[[one.kind == self.kind for one in plain]]
 
         prompted = any(one.prompt for one in records)
         self._blank, self._tuning = _blank(model, self.plain, column, prompted)
