@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from benchmarks import workloads
+from benchmarks import transcripts, workloads
 from benchmarks.harness import drain, race, records, run_command
 from benchmarks.http_load import drive, request
 from benchmarks.workloads import TENFOLD, USUAL, Size, lists, with_fields
@@ -26,6 +26,7 @@ _SECONDS = 1.0  # of work in each timing
 _MOMENT = {"timestamp": "2005-03-01T10:30:00", "room": "edinburgh", "speaker": "a"}
 _SLF = partial(LatticeSource, "slf")
 _PROMPT = "What kind of food would you like?"
+_TRANSCRIPT = "One transcript"
 
 
 class Feature(NamedTuple):
@@ -86,6 +87,10 @@ def _features(shared: Path) -> list[Feature]:
         Feature("… with `explain`", "builtin", listed(explain=True)),
         Feature("… with `mbr`", "builtin", listed(mbr=True)),
         *(Feature(f"… as `{name}`", "builtin", listed(), name) for name in workloads.DECODERS),
+        *(
+            Feature(f"{_TRANSCRIPT}, as `{name}`", "builtin", listed(timed=True), name)
+            for name in transcripts.LAYOUTS
+        ),
         Feature("An SLF lattice", "builtin", lattices(words)),
         Feature("… returned rescored", "builtin", lattices(words, return_lattice="slf")),
         Feature("A Kaldi lattice", "builtin", lattices(words, workloads.as_kaldi)),
@@ -125,7 +130,8 @@ def _timings(
 ) -> list[float]:
     """Seconds an utterance, from its bytes to its result's. The command's start-up is taken off."""
     as_jsonl = feature.format == "jsonl"
-    write = msgspec.json.encode if as_jsonl else partial(workloads.as_written_by, feature.format)
+    writer = transcripts if feature.name.startswith(_TRANSCRIPT) else workloads
+    write = msgspec.json.encode if as_jsonl else partial(writer.as_written_by, feature.format)
     written = map(write, feature.records(size))
     bodies = list(islice(written, 3))
     began = time.perf_counter()

@@ -11,16 +11,23 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from rescorer.acoustics.audio import decode_audio, example_audio
 from rescorer.features.keys import encode
-from rescorer.formats import FORMATS, read_body
+from rescorer.formats import AUTO, FORMATS, read_body
+from rescorer.formats.decoders import subtitles
 from rescorer.formats.lattices import export_lattice, read_lattice
+from rescorer.formats.recordings import as_one
+from rescorer.formats.rewriting import next_passage, remainder
+from rescorer.formats.source import Source, Trace
 from rescorer.ngram.files import sphinx
 from rescorer.ngram.files.arpa import read_arpa
 from rescorer.ngram.prefix_tree import chains
 from rescorer.ngram.tables import Ngram
-from rescorer.records import LatticeSource
+from rescorer.records import Audio, LatticeSource
 from rescorer.tokens import NO_TIMES
+from tests.context.test_recordings import recorded
 from tests.formats.paths import check_invariants
+from tests.formats.test_transcripts import TRANSCRIPTS
 
 _NUMBERS = "inf -inf nan 1e308 -1e308 1e-320 -99 0 2147483644 2147483647 4294967296"
 _ARPA = (
@@ -43,6 +50,11 @@ _KALDI = [
 _WORD = {"word": "on", "start": 0, "end": 1}
 _TIMED = {"word": "on", "startTime": "0s", "endTime": {"seconds": 1}, "Offset": "1", "Duration": 2}
 _ITEM = {"content": "on", "start_time": "0", "end_time": "1"}
+_HEARD = {"transcript": "on", "words": [_WORD]}
+_CUES = [
+    b"1\r\n00:00:01,000 --> 00:00:02,000\r\n{\\an8}<i>turn\r\non</i>\r\n\r\n0:03 --> 0:04\r\n7",
+    b"WEBVTT\n\na\n00:01.000 --> 00:02.000\n<v Ann>on &amp; <00:01.500>off\n\nNOTE on\n",
+]
 _DECODERS = {
     "jsonl": {"id": 1, "hypotheses": [{"words": [_WORD]}], "timestamp": "2026-03-22 07:30"},
     "slf": (_SLF[0] * 2).decode(),
@@ -56,7 +68,16 @@ _DECODERS = {
     "google": {"results": [{"alternatives": [{"transcript": "on", "words": [_TIMED]}]}]},
     "aws": {"results": {"segments": [{"alternatives": [{"transcript": "on", "items": [_ITEM]}]}]}},
     "azure": {"Offset": 1, "NBest": [{"Lexical": "on", "Words": [_TIMED]}]},
+    "deepgram": {"type": "Results", "is_final": False, "channel": {"alternatives": [_HEARD]}},
+    "srt": _CUES[0].decode(),
+    "vtt": _CUES[1].decode(),
+    "text": "[00:01.000 --> 00:02.000] [SPEAKER_00]: on\n\noff",
+    "kaldi-text": "u_1 on\nu_2\n",
+    "trn": "on (u1)\n",
+    "ctm": "u A 0.5 0.25 on 0.9\nu B 1.0 1.0 off\n",
 }
+_SEEDS = [*_DECODERS.items(), *((name.split()[0], body) for name, body in TRANSCRIPTS.items())]
+_FORMATS = [*FORMATS, AUTO]
 _SYMBOLS = {number: f"word{number}" for number in range(100)}
 _QUANTA = np.linspace(-90_000, 0, 1 << 16, dtype="<f4").tobytes()
 
@@ -110,17 +131,39 @@ def _lattice(format: Literal["slf", "kaldi"], data: bytes) -> None:
 
 
 def _decoders(data: bytes) -> None:
-    """The first byte picks the format."""
-    format = list(FORMATS)[data[0] % len(FORMATS) if data else 0]
-    list(read_body(data[1:], format, symbols=_SYMBOLS, frame_shift=0.02))
+    """The first byte picks the format, or leaves it to be told."""
+    format = _FORMATS[data[0] % len(_FORMATS) if data else 0]
+    as_one(list(read_body(data[1:], format, symbols=_SYMBOLS, frame_shift=0.02)))
 
 
 def _decoder_seeds() -> list[bytes]:
     return [
-        bytes([list(FORMATS).index(format)])
+        bytes([_FORMATS.index(named)])
         + (body if isinstance(body, str) else json.dumps(body, indent=0)).encode()
-        for format, body in _DECODERS.items()
+        for format, body in _SEEDS
+        for named in (format, AUTO)
     ]
+
+
+def _subtitles(data: bytes) -> None:
+    """Written back unedited, the file is the same. Edited, no cue gains or loses its times."""
+    trace = Trace()
+    texts = [one.hypotheses[0].text for one in subtitles.read(Source("body", data, trace=trace))]
+    passages = list(trace.passages)
+    assert (
+        "".join([*(next_passage(trace, text) for text in texts), remainder(trace)]) == data.decode()
+    )
+    for passage in passages:
+        assert passage.with_text(f"a {passage.text[2:]} b").startswith(passage.before)
+
+
+def _audio(data: bytes) -> None:
+    assert np.isfinite(decode_audio(Audio(data, start=0.01, end=1)).samples).all()
+
+
+def _audio_seeds() -> list[bytes]:
+    wav = example_audio()["base64"][:2000]
+    return [wav, wav[:40] + bytes(4) + wav[44:], recorded("webm", "libopus")[:4000]]
 
 
 TARGETS = {
@@ -138,4 +181,8 @@ TARGETS = {
         partial(_lattice, "kaldi"), lambda: _KALDI, f"{_NUMBERS} Infinity <eps> 0,0, _1"
     ),
     "decoders": Target(_decoders, _decoder_seeds, f"{_NUMBERS} null true [] {{}} \\ud800"),
+    "subtitles": Target(
+        _subtitles, lambda: _CUES, "--> NOTE WEBVTT <v <rt> </rt> &lt; &#0; &nbsp;"
+    ),
+    "audio": Target(_audio, _audio_seeds, "RIFF WAVE data LIST fLaC ftyp OggS"),
 }

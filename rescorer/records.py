@@ -234,4 +234,6 @@ def _plain(name: str, value: Any) -> Any:
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, date):
         return value.isoformat()
+    if name == "timestamp" and type(value) in (int, float):
+        return str(value)  # to be told that an epoch number needs a zone
     return str(value) if name == "room" and type(value) is int else value

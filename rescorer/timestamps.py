@@ -1,7 +1,8 @@
 """Reading the speaker's wall clock."""
 
 import re
-from datetime import datetime, time
+from contextlib import suppress
+from datetime import UTC, datetime, time, tzinfo
 
 from rescorer.errors import InputError
 
@@ -10,10 +11,18 @@ _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.\d{4}")  # the day comes first wherever dates are so written
 _TIME_MARK = re.compile(r":|\dT\d|a\.?m", re.IGNORECASE)
 _TIME_ALONE = re.compile(r"\d\d?:[\d:.]+\s*([ap]\.?m\.?)?", re.IGNORECASE)
+# Seconds since 1970, or thousandths or less of one. A date has 8, 12 or 14 digits instead.
+_EPOCH = re.compile(r"\s*(\d{10})((?:\d{3}){0,3})(?:\.\d*)?(?![\d.])\s*([-+A-Za-z]\S*)?\s*")
+_OFFSET = re.compile(r"Z|[-+]\d\d(:?\d\d)?")
 
 
 def parse_timestamp(text: str) -> datetime:
-    """ISO 8601, or another spelling that can mean only one date. The zone is not converted."""
+    """ISO 8601, another spelling that can mean only one date, or an epoch number and its offset.
+
+    A written clock is not converted to another zone.
+    """
+    if text[:10].isdigit() and (epoch := _EPOCH.fullmatch(text)):
+        return datetime.fromtimestamp(int(epoch[1]), UTC).astimezone(_zone(epoch))
     try:
         return datetime.fromisoformat(text)
     except ValueError:
@@ -22,7 +31,19 @@ def parse_timestamp(text: str) -> datetime:
 
 def has_time_of_day(text: str) -> bool:
     """Whether a timestamp is more than a date, which would otherwise pass for midnight."""
-    return bool(_TIME_MARK.search(text)) or parse_timestamp(text).time() != time()
+    marked = _TIME_MARK.search(text) or _EPOCH.fullmatch(text)
+    return bool(marked) or parse_timestamp(text).time() != time()
+
+
+def _zone(epoch: re.Match[str]) -> tzinfo | None:
+    name = epoch[3] or ""
+    with suppress(ValueError):
+        if _OFFSET.fullmatch(name):
+            return datetime.fromisoformat(f"2000-01-01T00:00{name}").tzinfo
+    raise InputError(
+        f"timestamp {epoch[0][:40]!r} is an epoch number, which gives the speaker's clock only "
+        f"with a time zone; write it as {epoch[1]}+09:00 or 2026-03-22T07:30:00+09:00"
+    )
 
 
 def _parse_spelled_out(text: str) -> datetime:

@@ -12,9 +12,11 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from typing import NoReturn
 
+from rescorer.cli.signals import exiting_on_signals
 from rescorer.errors import InputError
 
 COMMANDS = {
@@ -59,7 +61,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("rescorer").setLevel(logging.INFO)
     try:
-        return args.run(args) or 0
+        with nullcontext() if arguments[0] == "serve" else exiting_on_signals():
+            return args.run(args) or 0
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + 13

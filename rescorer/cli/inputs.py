@@ -38,6 +38,7 @@ def add_reading_options(parser: argparse.ArgumentParser, default_format: str) ->
         metavar="FILE",
         help="add references and context by id, from any corpus that has ids",
     )
+    add_columns_option(group)
     group.add_argument("--symbols", metavar="FILE", help="Kaldi's words.txt")
     group.add_argument(
         "--frame-shift",
@@ -57,6 +58,22 @@ def add_reading_options(parser: argparse.ArgumentParser, default_format: str) ->
         metavar="X",
         help="multiplies the decoder's scores (default: the record's, or the decoder's convention)",
     )
+
+
+def add_columns_option(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument(
+        "--columns",
+        type=_columns,
+        metavar="FIELD=NAME,...",
+        help="a table's own names for its columns, for example text=Utterance,timestamp=When",
+    )
+
+
+def _columns(text: str) -> dict[str, str]:
+    pairs = [item.partition("=") for item in text.split(",")]
+    if not all(field.strip() and name.strip() for field, _, name in pairs):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like text=Utterance,timestamp=When")
+    return {field.strip().lower(): name.strip() for field, _, name in pairs}
 
 
 def add_layout_option(parser: argparse.ArgumentParser) -> None:
@@ -107,7 +124,7 @@ def completed(
 ) -> Iterator[Record]:
     """With these files joined to them, and with only those that the options keep."""
     for path in joined:
-        records = join_records(records, path)
+        records = join_records(records, path, args.columns)
     return _transcribed(records) if getattr(args, "skip_untranscribed", False) else records
 
 

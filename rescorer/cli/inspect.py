@@ -3,6 +3,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from rescorer.cli.inputs import add_columns_option
 from rescorer.errors import InputError
 
 
@@ -12,6 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("corpus", nargs="?", metavar="CORPUS", help="also show each context's gain on its words")
     add("--plot", metavar="FILE", help="draw CORPUS's perplexity against alpha (extra: plot)")
     add("--json", action="store_true", help="print JSON")
+    add_columns_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -23,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
         if not args.corpus:
             raise InputError("--plot needs a corpus: rescorer inspect MODEL CORPUS --plot FILE")
         check_plot(args.plot)
-    corpus = read_corpus(args.corpus) if args.corpus else None
+    corpus = read_corpus(args.corpus, columns=args.columns) if args.corpus else None
     report = inspect_model(Rescorer.load(args.model), corpus)
     if args.plot:
         plot_alpha(report["corpus"], args.plot)

@@ -1,7 +1,7 @@
 import argparse
 import json
 
-from rescorer.cli.inputs import add_layout_option
+from rescorer.cli.inputs import add_columns_option, add_layout_option
 from rescorer.cli.options import add_model_options, load_model
 from rescorer.cli.parallel import add_parallel_options
 
@@ -9,6 +9,7 @@ from rescorer.cli.parallel import add_parallel_options
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("corpus", metavar="CORPUS", help="records or transcripts, in any layout")
     add_layout_option(parser)
+    add_columns_option(parser)
     add_model_options(parser, first_pass_lm=False)
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_parallel_options(parser)
@@ -19,7 +20,10 @@ def run(args: argparse.Namespace) -> None:
     from rescorer.formats import read_corpus
 
     found = perplexity(
-        load_model(args), read_corpus(args.corpus, args.layout), args.jobs, args.cluster
+        load_model(args),
+        read_corpus(args.corpus, args.layout, columns=args.columns),
+        args.jobs,
+        args.cluster,
     )
     if args.json:
         print(

@@ -103,7 +103,7 @@ def _read(paths: list[str], joined: list[str], args: argparse.Namespace) -> Iter
     def read(path: str) -> Iterator[Record]:
         if args.format:
             return inputs.read_decoded(path, args.format, args)
-        return read_corpus(path, args.layout)
+        return read_corpus(path, args.layout, columns=args.columns)
 
     return inputs.completed(chain.from_iterable(map(read, paths)), joined, args)
 

@@ -8,6 +8,7 @@ from rescorer.errors import InputError
 from rescorer.formats import kaldi_data
 from rescorer.formats.layouts import HEAD_LINES, LAYOUTS, begin_with_ids, evident_layout, read_as
 from rescorer.formats.source import Source
+from rescorer.formats.table import Columns, check_columns
 from rescorer.io.files import FilePath
 from rescorer.records import Record
 
@@ -15,15 +16,21 @@ log = logging.getLogger(__name__)
 
 
 def read_corpus(
-    path: FilePath, layout: str | None = None, *, by_id: bool = False
+    path: FilePath,
+    layout: str | None = None,
+    *,
+    by_id: bool = False,
+    columns: Columns | None = None,
 ) -> Iterator[Record]:
     """`layout` is one of `LAYOUTS`. By default it is told from each file's name and first lines.
 
     With `by_id` the caller will match records by id, so plain lines are taken to begin with one.
+    `columns` gives a table's own names for fields: `{"text": "Utterance"}`.
     """
     if layout not in (None, *LAYOUTS):
         raise InputError(f"unknown layout {layout!r}; choose from {', '.join(LAYOUTS)}")
-    source = Source(str(path))
+    check_columns(columns or {})
+    source = Source(str(path), columns=columns)
     if source.path and layout is None and kaldi_data.is_data_directory(source.path):
         yield from kaldi_data.read_directory(source.path)
         return

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from rescorer.errors import InputError
 from rescorer.formats.corpus import read_corpus
-from rescorer.formats.table import UNKNOWN_COLUMN
+from rescorer.formats.table import UNKNOWN_COLUMN, Columns
 from rescorer.io.files import FilePath
 from rescorer.records import Record
 
@@ -15,12 +15,14 @@ _NOT_JOINED = ("id", "hypotheses", "lattice", "warnings", "read_from", "conversa
 _JOINED = [field for field in Record.__struct_fields__ if field not in _NOT_JOINED]
 
 
-def join_records(records: Iterable[Record], path: FilePath) -> Iterator[Record]:
+def join_records(
+    records: Iterable[Record], path: FilePath, columns: Columns | None = None
+) -> Iterator[Record]:
     """Give each record the fields that it lacks, from the entry with its id.
 
     A file without any ids, such as a NeMo manifest, is matched by position.
     """
-    entries = list(read_corpus(path, by_id=True))
+    entries = list(read_corpus(path, by_id=True, columns=columns))
     has_ids = not entries or any(entry.id is not None for entry in entries)
     for record, entry in (_by_id if has_ids else _by_position)(records, entries, path):
         if entry is not None:
@@ -63,7 +65,7 @@ def _by_position(
 ) -> Iterator[tuple[Record, Record | None]]:
     if any(warning.startswith(UNKNOWN_COLUMN) for warning in entries[0].warnings):
         raise InputError(
-            f"{path}: it has no `id` column, and others that may hold ids; name that one `id`, "
+            f"{path}: it has no `id` column, and others that may hold ids; give --columns id=NAME, "
             "or remove them to match rows by position"
         )
     count = 0

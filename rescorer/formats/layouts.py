@@ -37,7 +37,7 @@ def evident_layout(source: Source, head: Sequence[tuple[int, str]]) -> str | Non
         return _LAYOUT_OF_ENDING.get(source.ending)
     if _JSON_START.match("".join(texts[:3])) or _mostly(map(_JSON_START.match, texts)):
         return "jsonl"
-    if table.has_header(head, titled=source.ending == "tsv"):
+    if table.has_header(head, source.ending == "tsv", source.columns):
         return "csv"
     # A majority decides, so that a damaged line is reported and not read as words.
     for layout, fits in (("ctm", ctm.fits), ("stm", stm.fits)):

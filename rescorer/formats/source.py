@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -37,15 +38,15 @@ class Source:
     frame_shift: float | None = None  # seconds, for output that counts frames
     list_size: int | None = None  # for output that does not mark where a list ends
     within: str = ""  # the folders to put before `stem`, where another file has the same one
-    columns: dict[str, str] | None = None  # for a table: the field that each of its columns holds
+    columns: dict[str, str] | None = None  # for a table: its own name for the column of each field
     trace: Trace | None = None
     replay: Replay | None = None  # of a pipe whose start has been read
 
-    @property
+    @cached_property
     def path(self) -> Path | None:
         return Path(self.name) if self.body is None and self.name != "-" else None
 
-    @property
+    @cached_property
     def stem(self) -> str | None:
         """The file's name without its endings: the id of an utterance that gives none."""
         return self.within + Path(self.path.name.removesuffix(".gz")).stem if self.path else None

@@ -13,6 +13,8 @@ from rescorer.formats.jsonl import read_record
 from rescorer.formats.source import Lines, Source
 from rescorer.records import Record
 
+Columns = dict[str, str]
+
 UNKNOWN_COLUMN = "unknown column"
 _SEPARATORS = "\t,;|"
 _TITLE_LINES = 10  # how far down the header may stand
@@ -37,8 +39,8 @@ class Header(NamedTuple):
     separator: str
 
 
-def has_header(head: Sequence[tuple[int, str]], titled: bool) -> bool:
-    header = _find_header(head[: _TITLE_LINES if titled else 1], 2)
+def has_header(head: Sequence[tuple[int, str]], titled: bool, own: Columns | None = None) -> bool:
+    header = _find_header(head[: _TITLE_LINES if titled else 1], 2, _fields(own))
     return header is not None and (titled or all(header.separator in row for _, row in head[:3]))
 
 
@@ -48,12 +50,12 @@ def has_cells(lines: Sequence[str]) -> bool:
     return len(lines) > 1 and (tabs == {max(*tabs, 2)} or bars == {max(*bars, 1)})
 
 
-def _find_header(head: Sequence[tuple[int, str]], fewest: int) -> Header | None:
+def _find_header(head: Sequence[tuple[int, str]], fewest: int, known: Columns) -> Header | None:
     """The first line with `fewest` columns or more, one of them `text` or `id`."""
     for number, line in head:
         rows = {mark: line.replace('"', "").split(mark) for mark in _SEPARATORS}
-        separator = max(rows, key=lambda mark: sum(_field(cell) != "" for cell in rows[mark]))
-        fields = [_field(cell) for cell in rows[separator]]
+        separator = max(rows, key=lambda mark: sum(_key(cell) in known for cell in rows[mark]))
+        fields = [known.get(_key(cell)) for cell in rows[separator]]
         if len(fields) >= fewest and ("text" in fields or "id" in fields):
             return Header(number, separator if len(fields) > 1 else "\t")
     return None
@@ -65,11 +67,13 @@ def read(source: Source, lines: Lines) -> Iterator[Record]:
     if not head:
         return
     filled = [(number, line.strip()) for number, line in head if line.strip()][:_TITLE_LINES]
-    header = _find_header(filled, 2) or _find_header(filled, 1)
+    known = _fields(source.columns)
+    header = _find_header(filled, 2, known) or _find_header(filled, 1, known)
     if header is None:
         raise InputError(
             f"{source}: no header line with a column named `text`; "
-            f"the columns that can be read are {', '.join(_SPELLINGS)}"
+            f"the columns that can be read are {', '.join(_SPELLINGS)}, "
+            "and --columns text=NAME gives one another name"
         )
     folder = source.path and source.path.absolute().parent
     for place, fields in with_settled_dates(_named_cells(source, chain(head, rest), header)):
@@ -79,11 +83,15 @@ def read(source: Source, lines: Lines) -> Iterator[Record]:
 def _named_cells(source: Source, lines: Lines, header: Header) -> Iterator[Row]:
     rows = _rows(source, lines, header)
     _, names = next(rows)
-    fields = [_field(name) for name in names]
+    known = _fields(source.columns)
+    fields = [known.get(_key(name), "") for name in names]
     if repeated := [field for field in fields if field and fields.count(field) > 1]:
         raise InputError(f"{source.place(header.line)}: two columns hold `{repeated[0]}`")
-    ignored = [name.strip() for name in names if name.strip() and not _field(name)]
+    ignored = [name.strip() for name in names if name.strip() and _key(name) not in known]
     warnings = [f"{UNKNOWN_COLUMN} {name[:80]!r} was ignored" for name in ignored]
+    for field, name in (source.columns or {}).items():
+        if field not in fields:
+            warnings.append(f"no column is named {name[:80]!r}, which was to hold `{field}`")
     for place, row in rows:
         if row == names:  # files joined end to end repeat their header
             continue
@@ -131,5 +139,16 @@ def split_at_tabs(line: str) -> list[str]:
     return line.rstrip("\n").split("\t")
 
 
-def _field(name: str) -> str:
-    return _FIELDS.get(re.sub(r"[\s_-]", "", name.lower()), "")
+def check_columns(own: Columns) -> None:
+    if unknown := [field for field in own if field not in _SPELLINGS]:
+        raise InputError(f"no column holds `{unknown[0]}`; choose from {', '.join(_SPELLINGS)}")
+
+
+def _fields(own: Columns | None) -> Columns:
+    """The field that each column name stands for. A user's own name replaces the usual ones."""
+    usual = {name: field for name, field in _FIELDS.items() if field not in (own or ())}
+    return usual | {_key(name): field for field, name in (own or {}).items()}
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name.lower())

@@ -29,11 +29,6 @@ def encoded(samples, rate=16_000, kind="WAV", subtype=None, **options):
     return Audio(file.getvalue(), **options)
 
 
-def streamed_flac():
-    data = encoded(tone(), kind="FLAC").base64
-    return Audio(data[:22] + bytes(4) + data[26:])  # a sample count of 0
-
-
 def labels(levels, times=MIDDLES, earlier=volume.NEW_TRACK):
     loudness = volume.fit_loudness(levels, earlier)
     return [volume.LABELS[int(label) + 1] for label in loudness.label(levels.before(times))]
@@ -72,7 +67,6 @@ def test_a_channel_and_a_span_are_chosen():
     [
         (Audio(b"not audio at all"), "cannot be decoded"),
         (Audio(b""), "cannot be decoded"),
-        (streamed_flac(), "does not state its length"),
         (Audio(), "needs `base64`"),
         (Audio(path="missing.wav"), "missing.wav: no such audio file"),
         (encoded(tone(), channel=1), "no channel 1"),

@@ -157,7 +157,7 @@ def test_bad_join(saved, text, message):
 
 
 def test_a_table_whose_id_column_has_another_name_is_not_joined_by_position(saved):
-    with pytest.raises(InputError, match="name that one `id`"):
+    with pytest.raises(InputError, match="--columns id=NAME"):
         list(join_records([Record(id="a"), Record(id="b")], saved("a.csv", "file,text\nb,x\na,y")))
 
 

@@ -284,3 +284,146 @@ def test_a_request_never_reads_a_file_that_shares_its_label(format, tmp_path, mo
             read(format, "")
     else:
         assert read(format, "") == []
+
+
+def test_a_decoder_that_ranks_by_score_over_length_keeps_its_choice(tmp_path):
+    write(tmp_path / "1best_recog", {"text": "u turn the tap off\n", "score": "u -3.6\n"})
+    write(tmp_path / "2best_recog", {"text": "u turn the\n", "score": "u -3.2\n"})
+    texts, means = ["turn the tap off", "turn the"], [-0.9, -1.6]
+    listed = [{"text": texts[0], "score": -3.6}, {"text": texts[1], "score": -3.2}]
+    for [record] in (
+        read_records(tmp_path),
+        read("nemo", "turn the tap off\t-3.6\nturn the\t-3.2", list_size=2),
+        read(None, [{"n_best_hypotheses": listed}]),
+        read(None, {"text": texts, "sequences_scores": means, "beam_indices": [[0] * 4, [0] * 2]}),
+        read(
+            None,
+            {"sequences": [["turn", "Ġthe", "Ġtap", "Ġoff"], ["turn", "Ġthe"]], "scores": means},
+        ),
+    ):
+        assert (scored(record), record.ordered) == (
+            list(zip(texts, [-3.6, -3.2], strict=True)),
+            True,
+        )
+
+
+@pytest.mark.parametrize(
+    "last", ["no\t-0.1\nshut the blinds\t-1", "no\t-0.1\nlock the garage\t-0.05"]
+)
+def test_a_short_nemo_list_is_not_filled_from_the_next(last):
+    with pytest.raises(InputError, match="line 4: another utterance"):
+        read("nemo", f"what time is it\t-1\nwhat time was it\t-2\n{last}", list_size=2)
+
+
+def test_nemo_marks_its_lists_in_json():
+    lists = [
+        [{"text": "no", "score": -1}],
+        [{"text": "a", "score": -2}, {"text": "b", "score": -3}],
+    ]
+    assert [len(record.hypotheses) for record in read("nemo", lists)] == [1, 2]
+
+
+def test_beams_that_are_all_one_text_draw_a_warning():
+    beams = {"text": ["On."] * 2, "sequences_scores": [-1, -1], "beam_indices": [[0], [2]]}
+    assert "GenerationMixin.generate" in read("transformers", beams)[0].warnings[0]
+
+
+def test_an_empty_alternative_after_the_first_is_a_placeholder():
+    listed = {"alternatives": [{"transcript": "on"}, {"transcript": ""}]}
+    for format, document in {
+        "azure": {"NBest": [{"Lexical": "on"}, {"Lexical": "", "Confidence": 0}]},
+        "google": {"results": [listed]},
+        "aws": {"results": {"segments": [listed]}},
+        "deepgram": {"results": {"channels": [listed]}},
+    }.items():
+        assert scored(read(format, document)[0]) == [("on", None)]
+
+
+def test_azure_channels_are_speakers_and_display_words_have_times():
+    shown = [{"displayText": "Hi.", "offsetInTicks": 1e7, "durationInTicks": 5e6}]
+    batch = [
+        {"channel": 0, "offsetInTicks": 9e7, "nBest": [{"lexical": "bye"}]},
+        {"channel": 1, "offsetInTicks": 1e7, "nBest": [{"display": "Hi.", "displayWords": shown}]},
+    ]
+    said = [{"text": "Hi.", "offsetMilliseconds": 1000, "durationMilliseconds": 500}]
+    fast = [
+        {"channel": 0, "offsetMilliseconds": 9000, "text": "bye"},
+        {"channel": 1, **said[0], "words": said},
+    ]
+    for document in ({"recognizedPhrases": batch}, {"combinedPhrases": [], "phrases": fast}):
+        first, second = read(None, document)
+        assert (first.speaker, second.speaker, second.offset) == (1, 0, 9)
+        assert timed(first.hypotheses[0]) == [("Hi.", 1, 1.5)]
+    [simple] = read(None, {"RecognitionStatus": "Success", "DisplayText": "On."})
+    assert scored(simple) == [("On.", None)]
+
+
+def test_aws_lists_take_the_speaker_of_their_stretch():
+    stretches = [{"start_time": f"{at}.0", "speaker_label": f"spk_{at}"} for at in (0, 5)]
+    segments = [{"start_time": at, "alternatives": [{"transcript": "on"}]} for at in ("6", "1")]
+    job = {"results": {"segments": segments, "speaker_labels": {"segments": stretches}}}
+    assert [record.speaker for record in read("aws", job)] == ["spk_0", "spk_5"]
+
+
+def test_google_speakers_come_from_the_last_result_and_channels_are_interleaved():
+    def result(texts, start, tags=(0, 0), **more):
+        words = [
+            {"word": word, "startTime": f"{at}s", "endTime": f"{at + 1}s", "speakerTag": tag}
+            for at, (word, tag) in enumerate(zip(texts.split(), tags, strict=False), start)
+        ]
+        return {
+            "alternatives": [{"transcript": "" if any(tags) else texts, "words": words}],
+            **more,
+        }
+
+    def turns(*results):
+        return [(one.hypotheses[0].text, one.speaker) for one in read(None, {"results": results})]
+
+    assert turns(result("a b", 0), result("a b", 0, (1, 2))) == [("a", 1), ("b", 2)]
+    sides = result("a", 0, channelTag=1), result("c", 9, channelTag=1), result("b", 3, channelTag=2)
+    assert turns(*sides) == [("a", 1), ("b", 2), ("c", 1)]
+
+
+@pytest.mark.parametrize(
+    "silence",
+    [
+        {"totalBilledTime": "1s"},
+        {"total_billed_time": "1s", "results": []},
+        {"results": [{"alternatives": [{}], "resultEndTime": "1s"}]},
+        {"name": "1", "done": True, "response": {"@type": "LongRunningRecognizeResponse"}},
+    ],
+)
+def test_google_silence_is_one_empty_record(silence):
+    assert list(map(scored, read(None, silence))) == [[("", None)]]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"name": "1", "metadata": {"progressPercent": 10}},
+        {"results": {"gs://b/a.wav": {"uri": "gs://b/a.json", "metadata": {"requestId": "1"}}}},
+    ],
+)
+def test_a_google_file_without_its_transcript_is_refused(document):
+    with pytest.raises(InputError, match="no transcript in this file"):
+        read(None, document)
+
+
+def test_a_cut_off_espnet_score_is_refused(tmp_path):
+    write(tmp_path / "1best_recog", {"text": "u on\n", "score": "u tensor(-3"})
+    with pytest.raises(InputError, match="cut off"):
+        list(read_records(tmp_path))
+
+
+def test_the_archives_that_kaldis_rnnlm_script_leaves(tmp_path):
+    costs = {"lmwt.nolm": 1, "lmwt.withlm": 2, "lmwt.lmonly": 3, "acwt": 4}
+    write(tmp_path, {name: f"u-1 {cost}\n" for name, cost in costs.items()})
+    write(tmp_path, {"words": "u-1 7\n", "words_text": "u-1 on\n", "temp/text": "on\n"})
+    [best] = next(read_records(tmp_path)).hypotheses
+    assert (best.text, best.lm, best.acoustic) == ("on", -2, -4)
+
+
+@pytest.mark.parametrize("start", ["", '{"text": ""}\n'])
+def test_a_decimal_comma_is_named(start):
+    with pytest.raises(InputError, match="decimal comma"):
+        read("vosk", start + '{"alternatives": [{"confidence" : 7,25, "text": "on"}]}')

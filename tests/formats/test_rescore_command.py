@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -140,3 +141,64 @@ def test_kaldi_reads_our_lattices_and_we_read_its_lists(rescore):
     [record] = read_records(".", "kaldi-nbest", symbols=symbols)
     found = [(one.text, one.acoustic) for one in record.hypotheses]
     assert (record.id, found) == ("a", [("turn on", -1), ("turn off", 0)])
+
+
+def test_subtitles_and_text_are_written_back_as_their_endings_say(rescore, tmp_path):
+    cues = "1\r\n00:00:01,000 --> 00:00:02,000\r\n<i>Turn\r\non</i>\r\n\r\n"
+    for text, ending in ((cues, "srt"), ("\nTurn  on\n\n\nlights", "txt")):
+        rescore(text, f"-o out.{ending}", f"in.{ending}")
+        assert (tmp_path / f"out.{ending}").read_bytes() == (tmp_path / f"in.{ending}").read_bytes()
+    assert rescore(cues, "--output-format text") == "Turn on\n"
+    assert "this input is jsonl" in rescore(LISTS, "-o out.srt")
+
+
+@pytest.mark.parametrize("option", ["--lattices", "-o"])
+def test_a_lattice_that_a_record_names_is_not_replaced(rescore, tmp_path, option):
+    (tmp_path / "a.slf").write_text("J=0 S=0 E=1 W=on\n")
+    records = LISTS + json.dumps({"lattice": {"path": "a.slf"}})
+    assert "would replace an input" in rescore(records, f"{option} a.slf")
+    assert (tmp_path / "a.slf").read_text() == "J=0 S=0 E=1 W=on\n"
+
+
+def test_empty_input_leaves_an_earlier_output(rescore, tmp_path):
+    (tmp_path / "out").write_text("old")
+    assert "out was left as it was" in rescore("\n", "-o out")
+    assert (tmp_path / "out").read_text() == "old"
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664, None])
+def test_output_has_the_mode_of_the_file_that_it_replaces(rescore, tmp_path, mode):
+    (tmp_path / "new").touch()
+    if mode:
+        (tmp_path / "out").touch()
+        (tmp_path / "out").chmod(mode)
+    rescore(LISTS, "-o out")
+    expected = mode or (tmp_path / "new").stat().st_mode & 0o777
+    assert (tmp_path / "out").stat().st_mode & 0o777 == expected
+
+
+def test_unfinished_output_is_private_and_is_removed_on_sigterm(tmp_path):
+    write_arpa(tmp_path / "toy.arpa")
+    command = [sys.executable, "-m", "rescorer", "rescore", "-", "--model", "toy.arpa", "-o", "out"]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, text=True) as process:
+        process.stdin.write(LISTS)
+        process.stdin.flush()
+        while not any(file.stat().st_size for file in tmp_path.glob(".out*")):
+            assert process.poll() is None
+            time.sleep(0.05)
+        assert [file.stat().st_mode & 0o777 for file in tmp_path.glob(".out*")] == [0o600]
+        process.terminate()
+        assert process.wait() == 128 + 15
+    assert [file.name for file in tmp_path.iterdir()] == ["toy.arpa"]
+
+
+def test_a_late_time_does_not_buy_a_long_kaldi_lattice(rescore):
+    late = {"data": "I=0 t=0\nI=1 t=1e6\nJ=0 S=0 E=1 W=on\n"}
+    assert "ask for SLF" in rescore(json.dumps({"lattice": late, "return_lattice": "kaldi"}), "")
+
+
+def test_a_tables_own_column_names_are_mapped(rescore, tmp_path):
+    (tmp_path / "log.csv").write_text("Call ref;Heard at;timestamp\nu 1;07:30;x\n")
+    options = ["--join", "log.csv", "--columns", "id=callref,timestamp=Heard_at"]
+    assert "'07:30' has no date" in rescore(LISTS, " ".join(options))
+    assert "no column holds `when`" in rescore(LISTS, "--join log.csv --columns when=x")

@@ -4,7 +4,7 @@ A transducer ranks by score over length and writes the raw score, so the order i
 """
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from rescorer.errors import InputError, located
 from rescorer.formats.decoders.common import (
@@ -72,29 +72,44 @@ def _unmarked(source: Source, lines: Lines) -> Iterator[Utterance]:
     warnings = []
     if not source.list_size and (not source.is_request or size < len(scores)):
         warnings = [f"taken as lists of {size}, going by the scores; --list-size makes sure"]
-    for at in range(len(texts)):
-        if at % size and _unrelated(texts[at - 1], texts[at], scores[at] > scores[at - 1]):
-            raise InputError(
-                f"{source.place(numbers[at])}: another utterance seems to begin here, in a list "
-                f"of {size}; for lists that vary in length, save NBestHypotheses as JSON"
-            )
     for first in range(0, len(scores), size):
-        beams = [{"text": texts[at], "score": scores[at]} for at in range(first, first + size)]
+        one = slice(first, first + size)
+        if seam := _seam(texts[one], scores[one]):
+            raise InputError(
+                f"{source.place(numbers[first + seam])}: another utterance seems to begin here, in "
+                f"a list of {size}; for lists that vary in length, save NBestHypotheses as JSON"
+            )
+        beams = [
+            {"text": text, "score": it} for text, it in zip(texts[one], scores[one], strict=True)
+        ]
         fields = {"hypotheses": beams, "ordered": True, "warnings": warnings}
         yield source.place(numbers[first]), fields
 
 
-def _unrelated(before: str, text: str, rises: bool) -> bool:
-    """Whether two texts share too few runs of three letters to be rivals in one beam search."""
+def _seam(texts: list[str], scores: list[float]) -> int | None:
+    """Where a list turns into another utterance's: alike before, alike after, and not across.
+
+    A decoder that is merely unsure mixes its guesses, and so shows no such place.
+    """
+    breaks = [at for at in range(1, len(texts)) if not _alike(texts[at - 1], texts[at])]
+    if not breaks or max(len(text.split()) for text in texts) < _FEWEST_WORDS:
+        return None
+    runs = [set().union(*map(_trigrams, texts[a:b])) for a, b in pairwise([0, *breaks, None])]
+    if len(breaks) == 1 and not runs[0] & runs[1]:
+        return breaks[0]
+    rises = all(scores[at] > scores[at - 1] for at in breaks)
+    apart = all(3 * len(a & b) < min(len(a), len(b)) for a, b in pairwise(runs))
+    return breaks[0] if rises and apart else None
+
+
+def _alike(before: str, text: str) -> bool:
     if before[:8] == text[:8] or before[-8:] == text[-8:]:
-        return False
-    if max(len(before.split()), len(text.split())) < _FEWEST_WORDS:
-        return False
+        return True
+    short, long = sorted((before.split(), text.split()), key=len)
     fewer, more = sorted(map(_trigrams, (before, text)), key=len)
-    shared = len(fewer & more)
-    return bool(fewer) and (3 * shared < len(fewer) if rises else not shared)
+    return set(short) <= set(long) or 2 * len(fewer & more) >= len(fewer)
 
 
 def _trigrams(text: str) -> set[str]:
-    letters = "".join(text.lower().split())
+    letters = f" {''.join(text.lower().split())} "
     return {letters[at : at + 3] for at in range(len(letters) - 2)}

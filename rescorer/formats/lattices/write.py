@@ -12,6 +12,8 @@ from rescorer.records import LatticeSource
 from rescorer.text.normalisation import normalise
 
 _FRAMES = Limit(200_000_000, "frames on the links of a lattice written for Kaldi")
+# Kaldi spells out every frame of every link, so a few late times could ask for any amount of text.
+_FRAMES_FREE, _FRAMES_A_LINK = 200_000, 300
 _NEEDS_ESCAPE = re.compile(r"""[\x00- \\"]|^'""")
 
 
@@ -73,6 +75,8 @@ def _kaldi(lattice: Lattice, key: str, word_ids: dict[str, int], frame_shift: fl
     frame[0] = 0  # Kaldi counts frames from the start of the utterance
     lengths = np.nan_to_num(frame[lattice.target] - frame[lattice.source]).clip(0)
     _FRAMES.check(lengths.sum())
+    most = _FRAMES_FREE + _FRAMES_A_LINK * len(lengths)
+    Limit(most, "frames for a Kaldi lattice of this many links; ask for SLF").check(lengths.sum())
     frames = lengths.astype(int).tolist()
     graph = [0.0] * len(frames) if lattice.lm is None else (0.0 - lattice.lm).tolist()
     arcs = [
