@@ -31,6 +31,7 @@ from rescorer_service.work.rescoring import Rescoring
 # How long a busy thread may keep the interpreter from the event loop. A request needs it several
 # times, so at Python's default of 5 ms a batch would slow every short request beside it.
 _SWITCH_SECONDS = 0.0002
+_GC_OBJECTS = 20_000  # between collections; a few requests in flight hold Python's default of 700
 
 
 def create_app(settings: Settings, models: LiveModel, shared: Path | None = None) -> Middleware:
@@ -46,6 +47,7 @@ def create_app(settings: Settings, models: LiveModel, shared: Path | None = None
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         sys.setswitchinterval(_SWITCH_SECONDS)
         gc.freeze()  # or each full collection would walk through all of Numba's objects
+        gc.set_threshold(_GC_OBJECTS)
         tidying = asyncio.create_task(conversations.keep_tidy())
         with aligning_apart():
             yield

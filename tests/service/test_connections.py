@@ -8,12 +8,13 @@ import pytest
 import uvicorn
 import uvloop
 
-from rescorer_service.http import connection
+from rescorer_service.http import connection, uploads
 
 REQUEST = b"GET /%b HTTP/1.1\r\nHost: a\r\n\r\n"
 
 
 async def app(scope, receive, send):
+    await receive()
     if scope["path"] == "/slow":
         await asyncio.sleep(0.7)
     body = bytes(30_000_000) if scope["path"] == "/large" else b"ok"
@@ -47,6 +48,7 @@ def run(monkeypatch):
 
     def start(scenario, patience=0.3):
         monkeypatch.setattr(connection, "STALL_SECONDS", patience)
+        monkeypatch.setattr(uploads, "UPLOAD_SECONDS", patience)
         uvloop.run(beside_server(scenario))
 
     return start
@@ -59,8 +61,14 @@ async def until(condition):
 
 @pytest.mark.parametrize(
     "sent",
-    [b"", b"GET / HTTP/1.1\r\nHo", REQUEST % b"large", REQUEST % b"large" * 2],
-    ids=["nothing", "half a header", "a reply never read", "two of them"],
+    [
+        b"",
+        b"GET / HTTP/1.1\r\nHo",
+        b"POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\n",
+        REQUEST % b"large",
+        REQUEST % b"large" * 2,
+    ],
+    ids=["nothing", "half a header", "no body", "a reply never read", "two of them"],
 )
 def test_a_stalled_client_is_dropped(run, sent):
     async def scenario(connect, held):

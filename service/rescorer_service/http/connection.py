@@ -2,6 +2,7 @@
 anyone else, and it has no public hook for this: `pyproject.toml` bounds its version."""
 
 import asyncio
+import math
 import sys
 import time
 from contextlib import suppress
@@ -9,6 +10,8 @@ from functools import cache
 from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from rescorer_service.http import uploads
 
 STALL_SECONDS = 30.0  # to send a request's headers, or to take any more of a reply
 HEAD_BYTES = 1_000_000
@@ -31,7 +34,7 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        if self.timeout_keep_alive_task:  # the next request begins
+        if self.timeout_keep_alive_task or self._has_request():  # a request begins, or goes on
             self._since = time.monotonic()
         super().data_received(data)
         if self.scope and "method" not in self.scope:  # its headers have not ended
@@ -47,16 +50,20 @@ class Connection(HttpToolsProtocol):
         self._check = self.loop.call_later(STALL_SECONDS / 6, self._drop_if_stalled)
 
     def _drop_if_stalled(self) -> None:
-        """A slow body is left to `uploads.py`, and a rest between requests to Uvicorn."""
         unread = self.transport.get_write_buffer_size()
-        resting = self.timeout_keep_alive_task is not None
         if unread != self._unread:
             self._since, self._unread = time.monotonic(), unread
-        waiting = unread or not (resting or self._has_request())
-        if waiting and time.monotonic() - self._since > STALL_SECONDS:
+        if time.monotonic() - self._since > self._patience():
             self.transport.abort()  # `close` would wait for the reply to be read
         else:
             self._check_later()
+
+    def _patience(self) -> float:
+        if self._unread:
+            return STALL_SECONDS
+        if self._has_request():  # `uploads.py` times a body only from its first byte
+            return uploads.UPLOAD_SECONDS + STALL_SECONDS if self.cycle.more_body else math.inf
+        return math.inf if self.timeout_keep_alive_task else STALL_SECONDS  # Uvicorn ends a rest
 
     def _make_room(self) -> None:
         """Drop a tenth of the connections: those that have kept us waiting longest."""
@@ -93,7 +100,7 @@ def most_connections() -> int:
 
 class _JoinedWrites:
     """A transport that holds what is written until the event loop's next turn. Uvicorn writes a
-    response's head and body apart, and each write is a system call and a packet."""
+    response's head and body apart, and a system call for each costs a sixth of a short request."""
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport = transport
