@@ -35,8 +35,8 @@ class _Connected(Routes, Generic[Http]):
         used, so that the key and the speech go to `url` alone.
         """
         self.url, self.timeout, self.retries = _checked(url), timeout, retries
-        options = {"trust_env": False, "verify": ssl.create_default_context()} | httpx_options
-        self._http: Http = self._http_class(base_url=url, **options)
+        defaults: dict[str, Any] = {"trust_env": False, "verify": ssl.create_default_context()}
+        self._http: Http = self._http_class(base_url=url, **defaults | httpx_options)
         if key := (os.environ.get("RESCORER_API_KEY", "") if api_key is None else api_key).strip():
             if not (key.isascii() and key.isprintable()):
                 raise InputError("the API key holds characters that cannot be sent")
