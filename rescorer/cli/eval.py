@@ -117,8 +117,9 @@ def _outcomes(args: argparse.Namespace) -> list["Outcome"]:
             trial = Trial(service(args.url), rival)
         else:
             model = load_model(args)
-            columns = [column.name for column in model.columns]
-            trial = Trial(model, rival, *([] if args.no_ablation else [model.contexts, columns]))
+            trial = Trial(model, rival)
+            if not args.no_ablation:
+                trial = Trial(model, rival, model.contexts, [one.name for one in model.columns])
         trial = trial._replace(normalisation=args.normalisation or "standard", terms=terms)
         return list(progress(spread(walk, trial, records, args.jobs, args.cluster), "evaluating"))
 

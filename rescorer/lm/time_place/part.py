@@ -58,7 +58,7 @@ class TimePlace(Part):
         if record.timestamp is None and record.room is None and record.regions is None:
             return None
         used, route, note, warnings = moment.once(self.name, lambda: self._situate(record))
-        if not used:
+        if route is None:
             return Prediction((), (), warnings=warnings) if warnings else None
         tree = self.tree
         probability, evidence, factors = _effects(
