@@ -12,7 +12,7 @@ COPY pyproject.toml README.md ./
 COPY rescorer rescorer
 COPY service service
 RUN python -m venv /opt/rescorer/venv \
-    && /opt/rescorer/venv/bin/pip install --no-cache-dir ".[kenlm,redis${EXTRAS:+,$EXTRAS}]"
+    && /opt/rescorer/venv/bin/pip install --no-cache-dir ".[kenlm,media,redis${EXTRAS:+,$EXTRAS}]"
 # Convert the built-in model and compile the kernels, from the installed package. Any user may read
 # them. Group 0, which OpenShift and `--user UID` give, may add those for another processor.
 RUN python -I -c "from rescorer_service.app import warm_up; warm_up()" \

@@ -20,7 +20,6 @@ def oversized() -> Iterator[tuple[str, str, bytes]]:
     short = {"hypotheses": [one]}
     yield "bytes", _RESCORE, encode(short).ljust(Settings.max_body_mb * 1_000_000 + 1)
     yield "records", f"{_RESCORE}/batch", encode([short] * (Settings.max_batch + 1))
-    yield "live conversations", _RESCORE, encode(short | {"conversation": "one more"})
     depth = json_shape.NESTING.most + 1
     yield json_shape.NESTING.unit, _RESCORE, b"[" * depth + b"]" * depth
     records = {

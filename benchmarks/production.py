@@ -82,10 +82,8 @@ def limits(shared: Path) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         lists = records(shared, "librispeech-audio", "train")[:100]
         train(lists, context=["prosody"]).save(folder)  # a model that listens to audio
-        with serving("--model", folder, "--max-conversations", 100) as service:
+        with serving("--model", folder) as service:
             resource.prlimit(service.process.pid, resource.RLIMIT_AS, (2 << 30, 2 << 30))
-            turn = {"text": "hello"}
-            drive(service.port, (request(f"/v1/conversations/{n}/turns", turn) for n in range(100)))
             for unit, path, body in oversized():
                 began, length = time.perf_counter(), {"Content-Length": str(len(body))}
                 response = service.client.post(path, content=io.BytesIO(body), headers=length)
