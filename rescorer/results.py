@@ -20,6 +20,7 @@ class Token(Struct, omit_defaults=True):
     oov: bool
     ngram: float
     context: dict[str, float]
+    spoken: str | None = None  # the words that were scored for it, if it was not itself
 
 
 class Change(Struct, gc=False):

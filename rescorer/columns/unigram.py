@@ -26,10 +26,7 @@ class Unigram(Column):
     def score(
         self, candidates: Candidates, moment: Moment, weights: Mapping[str, float] | None
     ) -> np.ndarray:
-        sentences = candidates.sentences
-        if candidates.spoken is not None:
-            sentences = sentences._replace(keys=candidates.spoken)
-        return unigram_logprobs(moment.ngram.tables, sentences)
+        return unigram_logprobs(moment.ngram.tables, candidates.model_words)
 
 
 def unigram_logprobs(tables: Tables, sentences: Sentences) -> np.ndarray:

@@ -7,6 +7,7 @@ from rescorer.lm.combined import LanguageModel
 from rescorer.ngram.prefix_tree import path_to
 from rescorer.results import Token
 from rescorer.text.normalisation import normalise_lines
+from rescorer.text.scripts import has_unspaced
 
 
 def explained_tokens(
@@ -21,8 +22,31 @@ def explained_tokens(
             token.context[name] = gain
     parent = tokens.parent.tolist()
     texts = normalise_lines([scored.candidates.hypotheses[index].text for index in shown])
-    for leaf, text in zip(leaves[shown].tolist(), texts.decode().split("\n"), strict=True):
-        path = [explained[token] for token in path_to(leaf, parent)]
+    spoken = scored.candidates.spoken
+    for index, text in zip(shown, texts.decode().split("\n"), strict=True):
+        path = [explained[token] for token in path_to(leaves.item(index), parent)]
+        if spoken:
+            yield list(_by_written_word(path, text.split(), spoken.forms[index]))
+            continue
         for token, word in zip(path, text.split(), strict=False):
             token.word = word
         yield path
+
+
+def _by_written_word(path: list[Token], words: list[str], forms: list[str]) -> Iterator[Token]:
+    """The tokens that are said for one written word make one. Joined characters are one already."""
+    done = 0
+    for word, form in zip(words, forms, strict=True):
+        said = path[done : done + len(form.split())]
+        done += len(said)
+        if said:
+            name = form if has_unspaced(form) and form.startswith(word) else word
+            yield Token(
+                name,
+                sum(token.logprob for token in said),
+                any(token.oov for token in said),
+                sum(token.ngram for token in said),
+                {part: sum(token.context[part] for token in said) for part in said[0].context},
+                None if form == name else form,
+            )
+    yield from path[done:]

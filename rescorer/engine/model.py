@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from rescorer import limits
-from rescorer.acoustics.word_times import word_times
 from rescorer.columns.column import Column
 from rescorer.columns.weights import (
     COMBINED,
@@ -30,10 +29,10 @@ from rescorer.engine.pipeline import Outcome
 from rescorer.engine.plain import PlainScorer
 from rescorer.engine.remembering import after_reading
 from rescorer.errors import InputError, located
-from rescorer.features.keys import encode
 from rescorer.io.array_folder import VERSION
 from rescorer.io.files import FilePath
 from rescorer.lm.combined import LanguageModel, Predictions
+from rescorer.lm.corpus import references_in
 from rescorer.lm.part import Moment
 from rescorer.lm.state import State
 from rescorer.ngram.prefix_tree import chains
@@ -135,9 +134,10 @@ class Rescorer:
 
     def read(self, record: Record, state: State | None) -> tuple[Tokens, Predictions, State]:
         """Follow a record's reference: its tokens, the parts' predictions, and the next state."""
-        sentences = encode([record.reference or ""])
+        spoken = record if record.reference is not None else Record(text="")
+        sentences, times = references_in([spoken], self.lm.ngram.vocabulary)
         limits.WORDS.check(len(sentences.keys))
-        tokens = chains(self.lm.ngram.tables, *sentences, word_times([record.words], sentences))
+        tokens = chains(self.lm.ngram.tables, *sentences, times)
         with located(record.read_from):
             predictions = self.lm.predict(tokens, self.moment(record, state))
         turn = record, self.checksum, sentences.keys, predictions

@@ -48,7 +48,15 @@ class PlainScorer:
             scores = self._from_plain_text(lines, len(texts))
             if len(scores):
                 return scores
-        return self._from_keys(encode(texts) if normalise else _verbatim(texts))
+        return self._from_keys(self._model_words(texts) if normalise else _verbatim(texts))
+
+    def _model_words(self, texts: list[str]) -> Sentences:
+        vocabulary = self._lm.ngram.vocabulary
+        written = encode(texts)
+        if vocabulary.ids(written.keys).all() and not vocabulary.wording.joins:  # UNKNOWN is 0
+            return written
+        spoken = vocabulary.wording.spoken(texts, written, [None] * len(texts))
+        return spoken.sentences if spoken else written
 
     def _from_keys(self, sentences: Sentences) -> np.ndarray:
         lm = self._lm

@@ -40,7 +40,7 @@ class _Turn(NamedTuple):
 def after_rescoring(scored: Scored, decision: Decision, model: str) -> State | Callable[[], State]:
     """The next state, or a call that makes it. A partial result leaves no trace."""
     moment, winner = scored.reading.moment, decision.order[0]
-    record, sentences = moment.record, scored.candidates.sentences
+    record, sentences = moment.record, scored.candidates.model_words
     if record.partial:
         return moment.state
     carried = _carried(scored.detail.predictions, scored.detail.leaves.item(winner))

@@ -13,12 +13,12 @@ from rescorer.kernels.compiled import kernel
 from rescorer.kernels.hashing import ABSENT, get, index_keys
 from rescorer.lm.combined import Predictions
 from rescorer.lm.part import Moment
-from rescorer.ngram.numerals import spoken_keys
 from rescorer.ngram.prefix_tree import path_sums, prefix_tree
 from rescorer.ngram.tables import Ngram
 from rescorer.ngram.texts import text_logprobs
+from rescorer.ngram.wording import Spoken
 from rescorer.proposals.candidates import Candidates
-from rescorer.records import Hypothesis, Word
+from rescorer.records import Hypothesis, Record, Word
 from rescorer.text.normalisation import normalise
 from rescorer.tokens import END, NO_TIMES, UNKNOWN, Tokens
 
@@ -72,7 +72,7 @@ def _with_lm_columns(model: "Rescorer", reading: Reading) -> Scored:
     else:
         words = _timed_words(candidates.hypotheses, moment, lm.timed)
     times = word_times(words, sentences) if lm.timed else NO_TIMES
-    tokens, leaves, spoken = _tokens(candidates, times, lm.ngram)
+    tokens, leaves, spoken = _tokens(candidates, times, moment)
     predictions = lm.predict(tokens, moment)
     learned = lm.learned_words(tokens, predictions)
     logprob = lm.logprobs(tokens, predictions, learned)
@@ -84,7 +84,9 @@ def _with_lm_columns(model: "Rescorer", reading: Reading) -> Scored:
     )
     if model.first_pass_lm and candidates.kind == REPLACED:
         ended = not moment.record.partial
-        scores["old_lm"] = text_logprobs(model.first_pass_lm.tables, sentences, ended)
+        old = _spoken(candidates, model.first_pass_lm, moment.record)
+        old_words = old.sentences if old else sentences
+        scores["old_lm"] = text_logprobs(model.first_pass_lm.tables, old_words, ended)
     matched = None
     if phrases:
         scores["phrases"], matched = phrases.matches(sentences)
@@ -95,16 +97,21 @@ def _with_lm_columns(model: "Rescorer", reading: Reading) -> Scored:
 
 
 def _tokens(
-    candidates: Candidates, times: np.ndarray, ngram: Ngram
-) -> tuple[Tokens, np.ndarray, np.ndarray | None]:
-    """The prefix tree, its leaves, and `Candidates.spoken`, which only unknown words call for."""
-    keys, bounds = candidates.sentences
-    tokens, leaves = prefix_tree(ngram.tables, keys, bounds, times)
-    if tokens.has_unknown:
-        spoken = spoken_keys([one.text for one in candidates.hypotheses], keys, ngram.vocabulary)
-        if spoken is not keys:
-            return *prefix_tree(ngram.tables, keys, bounds, times, spoken), spoken
+    candidates: Candidates, times: np.ndarray, moment: Moment
+) -> tuple[Tokens, np.ndarray, Spoken | None]:
+    """The prefix tree, its leaves, and `Candidates.spoken`, which known words seldom call for."""
+    ngram = moment.ngram
+    tokens, leaves = prefix_tree(ngram.tables, *candidates.sentences, times)
+    may_differ = tokens.has_unknown or ngram.vocabulary.wording.joins
+    if may_differ and (spoken := _spoken(candidates, ngram, moment.record)):
+        return *prefix_tree(ngram.tables, *spoken.sentences, spoken.times(times)), spoken
     return tokens, leaves, None
+
+
+def _spoken(candidates: Candidates, ngram: Ngram, record: Record) -> Spoken | None:
+    texts = [hypothesis.text for hypothesis in candidates.hypotheses]
+    languages = [record.language] * len(texts)
+    return ngram.vocabulary.wording.spoken(texts, candidates.sentences, languages)
 
 
 def _timed_words(

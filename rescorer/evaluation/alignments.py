@@ -29,7 +29,6 @@ _NORMALISERS: dict[str, Callable[[str], str]] = {
     "sclite": sclite.fold,
     "none": str,
 }
-_BATCH = 64  # One unusual text sends its whole batch down the normaliser's slow path.
 _ODD_ASCII_SPACES = "\t\r\v\f\x1c\x1d\x1e\x1f"
 
 
@@ -113,8 +112,7 @@ def _split(normalisation: Normalisation, language: str, by_letter: bool, text: s
 def _lines(texts: Sequence[str], normalisation: Normalisation) -> bytes:
     """UTF-8 with a text to a line, and only plain spaces between words."""
     if normalisation == "standard":
-        starts = range(0, len(texts), _BATCH)
-        return b"\n".join(normalise_lines(texts[start : start + _BATCH]) for start in starts)
+        return normalise_lines(texts)
     lines = "\n".join(texts)
     odd_spaces = not lines.isascii() or any(space in lines for space in _ODD_ASCII_SPACES)
     if odd_spaces or lines.count("\n") != len(texts) - 1:

@@ -9,11 +9,13 @@ import numpy as np
 
 from rescorer.acoustics.word_times import word_times
 from rescorer.errors import InputError
-from rescorer.features.keys import encode
+from rescorer.features.keys import split_keys
 from rescorer.ngram.prefix_tree import chains
 from rescorer.ngram.tables import Ngram
+from rescorer.ngram.vocabulary import Vocabulary
 from rescorer.records import Record
-from rescorer.tokens import Tokens
+from rescorer.text.normalisation import normalise_lines
+from rescorer.tokens import NO_TIMES, Sentences, Tokens
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,7 @@ class Corpus:
 
     @classmethod
     def of(cls, records: Sequence[Record], ngram: Ngram) -> "Corpus":
-        sentences = encode([reference_of(record) for record in records])
-        times = word_times([record.words for record in records], sentences)
+        sentences, times = references_in(records, ngram.vocabulary)
         tokens = chains(ngram.tables, *sentences, times)
         return cls(records, tokens, sentences.bounds + np.arange(len(records) + 1))
 
@@ -53,6 +54,22 @@ class Fitting:
     contexts: frozenset[str]  # which of the `--context` names are wanted
     settings: Mapping[str, Any] = field(default_factory=dict)  # the parts' own options, by name
     keep_all: bool = False  # the user named the contexts, so a doubtful gain will do
+
+
+def references_in(
+    records: Sequence[Record], vocabulary: Vocabulary
+) -> tuple[Sentences, np.ndarray]:
+    """The records' references in a model's words, and the time of each of those."""
+    texts, words = list(map(reference_of, records)), [record.words for record in records]
+    languages = [record.language for record in records]
+    sentences = vocabulary.wording.encode(texts, languages)
+    if not any(words):
+        return sentences, NO_TIMES
+    written = Sentences(*split_keys(normalise_lines(texts), len(texts)))
+    times = word_times(words, written)
+    is_same = np.array_equal(written.keys, sentences.keys)
+    spoken = None if is_same else vocabulary.wording.spoken(texts, written, languages)
+    return sentences, spoken.times(times) if spoken else times
 
 
 def reference_of(record: Record) -> str:

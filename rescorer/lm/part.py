@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
-from rescorer.features.keys import encode
 from rescorer.lm.state import State
 from rescorer.records import Record
 from rescorer.tokens import Tokens
@@ -40,8 +39,13 @@ class Moment:
 
     @property
     def prompt_keys(self) -> np.ndarray:
-        """The last words of the record's prompt."""
-        return self.once("prompt", lambda: encode([self.record.prompt or ""]).keys[-_PROMPT_WORDS:])
+        return self.once("prompt", lambda: prompt_keys(self.record, self.ngram))
+
+
+def prompt_keys(record: Record, ngram: "Ngram") -> np.ndarray:
+    """The last words of the record's prompt, in the model's words."""
+    words = ngram.vocabulary.wording.encode([record.prompt or ""], [record.language])
+    return words.keys[-_PROMPT_WORDS:]
 
 
 class Mixture(NamedTuple):

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from rescorer.features.keys import combine, encode
+from rescorer.features.keys import combine
 from rescorer.kernels.compiled import kernel
 from rescorer.kernels.hashing import ABSENT, get, index_keys
 from rescorer.lm.cache import cache_mixtures
-from rescorer.lm.part import Moment, Part, Prediction
+from rescorer.lm.part import Moment, Part, Prediction, prompt_keys
 from rescorer.lm.state import CERTAIN, HEARD
 from rescorer.tokens import Tokens
 
@@ -44,7 +44,7 @@ class Replies(Part):
         if "memory" not in job.contexts or len(prompted) < _LEAST_PROMPTS:
             return None
         chosen = np.random.default_rng(0).permutation(prompted)[:_MOST_PROMPTS]
-        cues = [_cues(encode([job.train.records[index].prompt or ""]).keys) for index in chosen]
+        cues = [_cues(prompt_keys(job.train.records[index], job.ngram)) for index in chosen]
         distinct, counts = np.unique(np.concatenate(cues), return_counts=True)
         commonest = np.argsort(-counts, kind="stable")[:_MOST_CUES]
         kept = distinct[commonest[counts[commonest] >= _LEAST_CUE_COUNT]]

@@ -12,7 +12,7 @@ from rescorer.tokens import NO_PARENT, NO_TIMES, Tokens
 
 def chains(tables: Tables, keys: np.ndarray, bounds: np.ndarray, times: np.ndarray) -> Tokens:
     """The sentences one after another, each followed by `</s>`."""
-    return Tokens(*_grow(*tables, keys, keys, bounds, times, False)[:-1])
+    return Tokens(*_grow(*tables, keys, bounds, times, False)[:-1])
 
 
 def prefix_tree(
@@ -20,14 +20,9 @@ def prefix_tree(
     keys: np.ndarray,
     bounds: np.ndarray,
     times: np.ndarray = NO_TIMES,
-    spoken: np.ndarray | None = None,
 ) -> tuple[Tokens, np.ndarray]:
-    """The sentences with their common beginnings shared, and the `</s>` token of each.
-
-    `spoken` holds keys for the n-gram to look up in place of `keys`; see numerals.py.
-    """
-    spoken = keys if spoken is None else spoken
-    *columns, leaves = _grow(*tables, keys, spoken, bounds, times, True)
+    """The sentences with their common beginnings shared, and the `</s>` token of each."""
+    *columns, leaves = _grow(*tables, keys, bounds, times, True)
     return Tokens(*columns), leaves
 
 
@@ -39,7 +34,6 @@ def _grow(
     states: np.ndarray,
     order: int,
     keys: np.ndarray,
-    spoken: np.ndarray,
     bounds: np.ndarray,
     times: np.ndarray,
     share: bool,
@@ -47,7 +41,7 @@ def _grow(
     """The columns of `Tokens`, then the leaves. Plain arrays cross into a kernel fastest."""
     tables = Tables(vocabulary, unigrams, grams, states, order)
     most = len(keys) + len(bounds) - 1
-    token_keys, table = np.empty((2, most), np.int64), np.empty((ROWS, most + 1), np.int32)
+    token_keys, table = np.empty(most, np.int64), np.empty((ROWS, most + 1), np.int32)
     spans, leaves = np.empty((most, 2), np.float32), np.empty(len(bounds) - 1, np.int32)
     known = new_table(most if share else 0)
     clock = times.view(np.int32)
@@ -66,17 +60,16 @@ def _grow(
                 token = set_default(known, branch, count)
             if token == count:
                 count += 1
-                token_keys[0, token], table[BEFORE, token] = key, previous
-                token_keys[1, token] = spoken[position] if is_word else END_KEY
-                expect(tables, token_keys[1, token])
+                token_keys[token], table[BEFORE, token] = key, previous
+                expect(tables, key)
                 for edge in range(2):
                     spans[token, edge] = times[position, edge] if is_timed else np.nan
             previous = token
         leaves[sentence] = previous
     logprob = np.empty(count)
-    look_up(tables, token_keys[1][:count], table, logprob)
+    look_up(tables, token_keys[:count], table, logprob)
     word, parent, history = table[WORD][:count], table[BEFORE][:count], table[HISTORY][:count]
-    return token_keys[0][:count], word, parent, history, logprob, spans[:count], leaves
+    return token_keys[:count], word, parent, history, logprob, spans[:count], leaves
 
 
 @kernel

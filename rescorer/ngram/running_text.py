@@ -11,7 +11,7 @@ from rescorer.kernels.compiled import kernel
 from rescorer.kernels.hashing import index_keys, set_default
 from rescorer.ngram.counting import tally
 from rescorer.ngram.vocabulary import SPECIAL_WORDS, Vocabulary
-from rescorer.text.normalisation import normalise_lines
+from rescorer.ngram.wording import Wording
 from rescorer.tokens import BEGIN, END
 
 TEXTS_A_PIECE = 8192
@@ -22,17 +22,25 @@ _WORDS = limits.Limit(2_000_000_000, "words and sentence marks in a corpus")  # 
 class RunningText:
     """Words are numbered as they first appear. Each sentence stands between BEGIN and END."""
 
-    def __init__(self, texts: Iterable[str] = (), after: "RunningText | None" = None) -> None:
+    def __init__(
+        self,
+        texts: Iterable[str] = (),
+        after: "RunningText | None" = None,
+        languages: Iterable[str | None] = (),
+        wording: Wording | None = None,
+    ) -> None:
+        """`languages` are the texts' own tags. The wording is by default that of `after`."""
+        self.wording: Wording = wording or (after.wording if after else Wording(None, None, True))
         self._words: list[str] = list(after._words if after else SPECIAL_WORDS)
         self._pieces: list[np.ndarray] = list(after._pieces) if after else []
         self._numbers = self._index(0)
         self.word_count: int = after.word_count if after else 0
-        remaining = iter(texts)
+        remaining, tags = iter(texts), iter(languages)
         while some := list(islice(remaining, TEXTS_A_PIECE)):
-            self.add(some)
+            self.add(some, list(islice(tags, len(some))))
 
-    def add(self, texts: Sequence[str]) -> None:
-        lines = normalise_lines(texts)
+    def add(self, texts: Sequence[str], languages: Sequence[str | None] = ()) -> None:
+        lines = self.wording.lines(texts, languages)
         keys, bounds = split_keys(lines, len(texts))
         self.word_count += len(keys)
         _WORDS.check(sum(map(len, self._pieces)) + len(keys) + 2 * len(texts))

@@ -10,6 +10,7 @@ from rescorer.kernels.compiled import ONE, inner, kernel
 from rescorer.kernels.hashing import FACTOR, home_slot
 from rescorer.ngram.look_up import BEFORE, ROWS, expect, look_up
 from rescorer.ngram.tables import Tables
+from rescorer.text.odd_lines import may_hold_numbers
 from rescorer.tokens import NO_PARENT
 
 
@@ -27,7 +28,9 @@ def plain_logprobs(
     lines: bytes,
     line_count: int,
 ) -> np.ndarray:
-    """The same from text, in one call. Empty if the lines are not plain; see `plain_keys`."""
+    """The same from text, in one call. Empty if the lines are not plain, or may hold numbers."""
+    if may_hold_numbers(lines):
+        return np.empty(0)
     keys, bounds = plain_keys(lines, line_count)
     return _sentence_logprobs(vocabulary, unigrams, grams, states, order, keys, bounds)
 

@@ -9,7 +9,9 @@ import numpy as np
 from rescorer.features.keys import keys_of
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.hashing import ABSENT, get, home_slot, index_keys, new_table, set_default
+from rescorer.ngram.wording import Wording
 from rescorer.text.normalisation import UNKNOWN_WORD, normalise
+from rescorer.text.scripts import join_words
 from rescorer.tokens import UNKNOWN
 
 SPECIAL_WORDS = (UNKNOWN_WORD, "<s>", "</s>")  # in the order of their ids
@@ -20,6 +22,7 @@ class Vocabulary:
     spellings: np.ndarray  # UTF-8 of the words, one to a line, in id order
     table: np.ndarray  # from key to id
     size: int
+    language: str | None = None  # in which training said the numbers; see wording.py
 
     @classmethod
     def of(cls, words: Sequence[str], logprobs: np.ndarray | None = None) -> "Vocabulary":
@@ -32,7 +35,9 @@ class Vocabulary:
         aliases = [
             (normal, index)
             for index in by_claim
-            if (normal := normalise(words[index])) and normal != words[index] and " " not in normal
+            if (normal := _as_one_word(words[index]))
+            and normal != words[index]
+            and " " not in normal
         ]
         keys = keys_of([*words, *(alias for alias, _ in aliases)])
         ids = np.array([*range(len(words)), *(index for _, index in aliases)])
@@ -62,6 +67,10 @@ class Vocabulary:
         keys = np.concatenate([held[:, 0], keys_of(words)])
         return index_keys(keys, np.concatenate([held[:, 1], np.array(ids, np.int64)]))
 
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self, self.language)
+
     def __len__(self) -> int:
         return self.size
 
@@ -76,6 +85,12 @@ class Vocabulary:
     def lacking(self, keys: np.ndarray) -> np.ndarray:
         """Those of the keys that are no word of this vocabulary, each once."""
         return _lacking(self.table, np.ascontiguousarray(keys))
+
+
+def _as_one_word(word: str) -> str:
+    """Its normal form, but a word of Chinese stays whole."""
+    normal = normalise(word)
+    return normal if normal.isascii() else join_words(normal.split())
 
 
 @inner

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.features.keys import Sentences
+from rescorer.ngram.wording import Spoken
 from rescorer.records import Hypothesis
 from rescorer.results import Change
 
@@ -58,13 +59,18 @@ class Candidates(NamedTuple):
     proposals: Sequence[Proposal] = ()  # one for each proposed hypothesis
     changes: Sequence[list[Change]] = ()  # likewise: its edits, as they are reported
     leads: Sequence[Lead] = ()
-    spoken: np.ndarray | None = None  # the keys with words for numerals, where the LM needs that
+    spoken: Spoken | None = None  # the language model's words, where they are not the written ones
     combination: Combination | None = None
 
     @property
     def decoded(self) -> int:
         """How many are the decoder's."""
         return len(self.hypotheses) - len(self.proposals)
+
+    @property
+    def model_words(self) -> Sentences:
+        """Known once the language model has scored them."""
+        return self.spoken.sentences if self.spoken else self.sentences
 
     def keys_of(self, candidate: int) -> np.ndarray:
         keys, bounds = self.sentences

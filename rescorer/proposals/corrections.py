@@ -23,6 +23,7 @@ from rescorer.proposals.rewriting import (
     rewrites,
 )
 from rescorer.text.normalisation import normalise
+from rescorer.text.scripts import cut
 
 Phrase = tuple[str, ...]
 
@@ -124,7 +125,7 @@ class Corrections:
             rows[best].tolist(), owner[best].tolist(), support.tolist(), strict=True
         ):
             (words, source, so_far, _), (_, meant, times, rate) = drafts[at], self.rules[rule]
-            spliced = (*words[:begin], *meant.split(), *words[end:])
+            spliced = (*words[:begin], *cut(meant).split(), *words[end:])
             yield _Draft(spliced, source, so_far * rate, times), total
 
     @cached_property
@@ -133,7 +134,9 @@ class Corrections:
 
     @cached_property
     def _table(self) -> RuleTable:
-        heard, meant = [rule.heard for rule in self.rules], [rule.meant for rule in self.rules]
+        # Rules of release 0.2 hold Chinese in whole words.
+        heard = [cut(rule.heard) for rule in self.rules]
+        meant = [cut(rule.meant) for rule in self.rules]
         times = np.array([rule.times for rule in self.rules])
         return RuleTable.of(heard, meant, np.argsort(np.lexsort([times, self._rates])))
 

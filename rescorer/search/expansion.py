@@ -121,8 +121,8 @@ def _arrive(
             last, before = state.link, state.before
             if word != EMPTY:
                 logprob, history = advance(scoring.tables, history, word)
-                if scoring.old_weight != 0:
-                    old_word = links.old_word[link]
+                old_word = links.old_word[link]
+                if scoring.old_weight != 0 and old_word != EMPTY:
                     old_logprob, old_history = advance(scoring.old_tables, old_history, old_word)
                 last, before = link, source
             score = state.score + links.score[link]

@@ -7,6 +7,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,13 +16,13 @@ from rescorer.kernels.compiled import kernel
 from rescorer.lattice import Lattice
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
-from rescorer.ngram.numerals import spoken_keys
 from rescorer.ngram.tables import Ngram
+from rescorer.search.chains import chained, word_keys
 from rescorer.search.distinct_paths import NO_WORD
 from rescorer.search.expansion import EMPTY, Links, Scoring, expand
 from rescorer.search.graph import Graph, best_arcs_in, best_path, within_beam
 from rescorer.search.searched import Searched
-from rescorer.tokens import END, NO_PARENT, UNKNOWN, Tokens
+from rescorer.tokens import END, NO_PARENT, UNKNOWN, Sentences, Tokens
 
 DEFAULT_BEAM = 10.0  # in units of the final score, or of `lm` where that weighs more than 1
 
@@ -43,8 +44,8 @@ def search(
 ) -> Searched:
     """`paths` is how many texts will be asked for. A `beam` of 0 on the record prunes nothing."""
     beam = DEFAULT_BEAM if moment.record.beam is None else moment.record.beam
-    lattice, label_keys = _with_sentence_end(lattice)
-    links = _links(lattice, label_keys, lm.ngram, old_lm or lm.ngram, weights, word_bonus)
+    lattice, labels = _in_model_words(lattice, lm.ngram, old_lm, moment.record.language)
+    links = _links(lattice, labels, weights, word_bonus)
     keys = links.identity
     old_weight = float(weights["old_lm"]) if old_lm else 0.0
     old_tables, span = (old_lm or lm.ngram).tables, max(lm.span, int(lm.timed))
@@ -80,16 +81,44 @@ def search(
         )
         gain = lm.logprobs(tokens, lm.predict(tokens, moment)) - tokens.logprob
         graph.score[spoken] += scoring.weight * gain
-    return Searched(lattice, keys, graph, link)
+    return Searched(lattice, word_keys(labels.written)[lattice.label], graph, link)
 
 
-def _with_sentence_end(lattice: Lattice) -> tuple[Lattice, np.ndarray]:
-    """The lattice with a last link for `</s>`, and the key of each of its labels."""
-    keys, bounds = encode(lattice.labels)
-    # A sum is NO_WORD for a label without words, and an unknown word for one with several.
-    label_keys = np.append(np.diff(np.append(0, keys.cumsum())[bounds]), END_KEY)
+class _Labels(NamedTuple):
+    written: Sentences
+    key: np.ndarray  # of the model's word
+    word: np.ndarray  # its id, or EMPTY
+    old_word: np.ndarray
+
+
+def _in_model_words(
+    lattice: Lattice, ngram: Ngram, old_lm: Ngram | None, language: str | None
+) -> tuple[Lattice, _Labels]:
+    """The lattice with at most one of the model's words to a link, and a last link for `</s>`."""
+
+    def words_in(model: Ngram) -> Sentences:
+        spoken = model.vocabulary.wording.spoken(texts, written, [language] * len(texts))
+        return spoken.sentences if spoken else written
+
+    def ids(model: Ngram, keys: np.ndarray) -> np.ndarray:
+        return np.where(keys == NO_WORD, np.int32(EMPTY), model.vocabulary.ids(keys))
+
+    def padded(words: Sentences) -> Sentences:
+        bounds = np.pad(words.bounds, (0, len(lattice.labels) - len(texts)), "edge")
+        return Sentences(np.append(words.keys, END_KEY), np.append(bounds, bounds[-1] + 1))
+
+    texts = lattice.labels
+    written = encode(texts)
+    lattice, keys = chained(lattice, words_in(ngram))
+    keys = np.append(keys, END_KEY)
+    word = ids(ngram, keys)
+    old_word = ids(old_lm, word_keys(padded(words_in(old_lm)))) if old_lm else word
+    return _with_sentence_end(lattice), _Labels(padded(written), keys, word, old_word)
+
+
+def _with_sentence_end(lattice: Lattice) -> Lattice:
     final = np.int32(lattice.node_count - 1)
-    extended = replace(
+    return replace(
         lattice,
         node_count=lattice.node_count + 1,
         source=np.append(lattice.source, final),
@@ -100,26 +129,19 @@ def _with_sentence_end(lattice: Lattice) -> tuple[Lattice, np.ndarray]:
         lm=None if lattice.lm is None else np.append(lattice.lm, 0.0),
         times=np.vstack([lattice.times, np.full((1, 2), np.nan, np.float32)]),
     )
-    return extended, label_keys
 
 
 def _links(
     lattice: Lattice,
-    label_keys: np.ndarray,
-    ngram: Ngram,
-    old_lm: Ngram,
+    labels: _Labels,
     weights: Mapping[str, float],
     word_bonus: Callable[[np.ndarray], np.ndarray] | None,
 ) -> Links:
-    spoken = spoken_keys(lattice.labels, label_keys, ngram.vocabulary)
-    word, old_word = (
-        np.where(label_keys == NO_WORD, np.int32(EMPTY), model.vocabulary.ids(keys))
-        for model, keys in ((ngram, spoken), (old_lm, label_keys))
-    )
+    written, label_keys, word, old_word = labels
     per_label = weights["words"] * ((word != EMPTY) & (word != END))
     per_label = per_label + weights["oov"] * (word == UNKNOWN)
     if word_bonus:
-        bonus = word_bonus(label_keys)
+        bonus = np.diff(np.append(0, word_bonus(written.keys).cumsum())[written.bounds])
         excused = (bonus > 0) & (word == UNKNOWN)
         per_label += weights["phrases"] * bonus - weights["oov"] * excused
     label = lattice.label

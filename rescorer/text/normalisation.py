@@ -1,13 +1,15 @@
 """The one spelling under which words are merged, matched and compared. See docs/text.md."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from rescorer.text.marks import settle_marks
+from rescorer.text.odd_lines import odd_lines
 from rescorer.text.plain import is_plain
 from rescorer.text.remembered import remembered
 from rescorer.text.words import UNKNOWN_WORD as UNKNOWN_WORD
 from rescorer.text.words import words_in
 
+_MANY_TEXTS = 100  # For fewer, finding the odd ones is not worth compiling a kernel.
 _PAUSES = bytes.maketrans(b'?;"', b"   ")
 
 
@@ -29,11 +31,32 @@ def _normal_stretch(stretch: str) -> str:
 
 def normalise_lines(texts: Sequence[str]) -> bytes:
     """UTF-8 of the normalised texts, one to a line. Runs of spaces may remain."""
+    return rewritten_lines(texts, lambda at: normalise(texts[at]), numbers_too=False)
+
+
+def rewritten_lines(
+    texts: Sequence[str], rewrite: Callable[[int], str], numbers_too: bool
+) -> bytes:
+    """As `normalise_lines`, but a text that is not plain is `rewrite` of its index.
+
+    With `numbers_too`, so is one that may hold a number. Others may be as well.
+    """
     lines = join_lines(texts)
-    is_whole = lines.count(b"\n") == len(texts) - 1
-    if is_whole and (is_plain(lines) or is_plain(lines := unpunctuated(lines))):
-        return lines.lower()
-    return join_lines(map(normalise, texts))
+    if len(texts) < _MANY_TEXTS and not numbers_too:
+        is_whole = lines.count(b"\n") == len(texts) - 1
+        if is_whole and (is_plain(lines) or is_plain(lines := unpunctuated(lines))):
+            return lines.lower()
+    elif len(texts) >= _MANY_TEXTS:
+        odd = odd_lines(lines, len(texts), numbers_too)
+        if 8 * len(odd) > len(texts):
+            odd = odd_lines(lines := unpunctuated(lines), len(texts), numbers_too)
+        if len(odd) < len(texts):
+            pieces, done = [], 0
+            for at, start, end in odd.tolist():
+                pieces += lines[done:start].lower(), rewrite(at).encode(errors="replace")
+                done = end
+            return b"".join([*pieces, lines[done:].lower()])
+    return join_lines(map(rewrite, range(len(texts))))
 
 
 def join_lines(texts: Iterable[str]) -> bytes:

@@ -12,12 +12,24 @@ UNSPACED = HAN + KANA + THAI + "\u3105-\u312f"  # the last are Bopomofo
 _AM = "\u0e4d\u0e32"
 CHARACTER = f"{_AM}|[{UNSPACED}](?:(?!{_AM})[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\u3099\u309a])*+"
 
+_CHARACTER = re.compile(CHARACTER)
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_KANA, _THAI = re.compile(f"[{KANA}]"), re.compile(f"[{THAI}]")
 _ADDED_SPACE = re.compile(f" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}] ))")
 
 
 def has_unspaced(text: str) -> bool:
     return not text.isascii() and _UNSPACED.search(text) is not None
+
+
+def cut(text: str) -> str:
+    """Singly spaced, with each character of these scripts apart."""
+    return " ".join((_CHARACTER.sub(r" \g<0> ", text) if has_unspaced(text) else text).split())
+
+
+def unspaced_language(text: str) -> str:
+    """The language of a text that `has_unspaced`."""
+    return "ja" if _KANA.search(text) else "th" if _THAI.search(text) else "zh"
 
 
 def join_words(words: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import chain
 
 from rescorer.errors import InputError
-from rescorer.text.scripts import CHARACTER, has_unspaced
+from rescorer.text.scripts import cut
 
 _NEUTRAL = "zqxjzqxj"  # a word that no rule touches, to stand between the texts of a batch
 _MOST_KEPT, _LONGEST_KEPT = 1 << 17, 40
@@ -29,7 +29,6 @@ _IS_ACTIVE = re.compile(r"[\d$%]|\.\.|[^\0-\x7f]").search
 _OPENS = re.compile(r"[<\[(]").search
 _IS_NOISE = re.compile(r"(?:\[\w*\]|<\w*>)[.,]?").fullmatch
 _MANY_MARKS = re.compile("(?:[^\\w\\s\0-\x7f]|[\uff9e\uff9f]){30}(?=[\\W\uff9e\uff9f])")
-_CHARACTER = re.compile(CHARACTER)
 _LATIN, _LETTER = re.compile("[a-zA-Z]"), re.compile(r"[^\W\d_]")
 
 
@@ -45,10 +44,7 @@ def whisper_texts(texts: Sequence[str], language: str | None = "en") -> list[str
         from whisper_normalizer.basic import BasicTextNormalizer
 
         normal = list(map(BasicTextNormalizer(preserve_marks=True), texts))
-    return [
-        " ".join((_CHARACTER.sub(r" \g<0> ", text) if has_unspaced(text) else text).split())
-        for text in normal
-    ]
+    return list(map(cut, normal))
 
 
 def is_english(language: str | None) -> bool:

@@ -9,8 +9,8 @@ from rescorer.text.scripts import CHARACTER, UNSPACED
 UNKNOWN_WORD = "<unk>"
 CURRENCIES = "$¢-¥\u058f\u060b\u09f3\u0e3f\u17db\u20a0-\u20c0"
 
-_SIGNS = "+=<>×÷±−≤≥≠≈√∞%‰°§&@#^"
-_MARKS = f"{_SIGNS}{CURRENCIES}'._:,/·*~–\\-"
+SIGNS = "+=<>×÷±−≤≥≠≈√∞%‰°§&@#^"
+_MARKS = f"{SIGNS}{CURRENCIES}'._:,/·*~–\\-"
 _LETTER = f"[^ {_MARKS}{UNSPACED}]"  # or digit, or combining mark, once all else is blanked
 _AFTER_GAP = f"(?<![^ =<>:,/{UNSPACED}])"
 _NUMBER_OPENING = rf"(?:{_AFTER_GAP}[-+±])?(?:[{CURRENCIES}]-?)?(?:(?<!{_LETTER})(?<!%)\.)?(?=\d)"
@@ -23,7 +23,7 @@ _WORD = re.compile(
     f"{UNKNOWN_WORD}|{CHARACTER}"
     f"|(?:['#]|{_NUMBER_OPENING})?(?![\u200c\u200d]){_LETTER}++"
     f"(?:(?:{_JOINER}){_LETTER}++)*+(?:{_ENDING})?"
-    rf"|(?!%[a-z])[{_SIGNS}{CURRENCIES}]|~(?=\d)|(?<![^ \d])\*(?![^ .,\d])"
+    rf"|(?!%[a-z])[{SIGNS}{CURRENCIES}]|~(?=\d)|(?<![^ \d])\*(?![^ .,\d])"
 )
 _NOISE_WORD = re.compile(r"\++[a-z_]+\++|!(sil|null|sent_start|sent_end|enter|exit)|%hesitation|#0")
 # Dashes, dots, arrows, any other sign written twice, and a lexicon's number for a pronunciation.

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from rescorer.features.keys import Sentences, encode
 from rescorer.io.progress import progress
 from rescorer.lm.combined import LanguageModel
-from rescorer.lm.corpus import Corpus, Fitting, reference_of
+from rescorer.lm.corpus import Corpus, Fitting, reference_of, references_in
 from rescorer.ngram.estimate import estimate
 from rescorer.ngram.interpolate import fit_share, interpolate
 from rescorer.ngram.running_text import RunningText
@@ -42,7 +41,7 @@ class LmTrainer:
     ) -> None:
         self._corpus, self._dev, self._order, self._smoothing = corpus, dev, order, smoothing
         self._contexts, self._settings = contexts, settings
-        self._more_text, self._text = more_text, RunningText(map(reference_of, corpus), more_text)
+        self._more_text, self._text = more_text, _running_text(corpus, more_text)
         self._vocabulary = self._text.vocabulary(min_count)
         # A KenLM binary cannot be merged into the n-gram, so it stays a part beside it.
         self._outside = [part for part in base.parts if part.essential] if base else []
@@ -51,6 +50,8 @@ class LmTrainer:
         if base:
             words = self._vocabulary.words[len(SPECIAL_WORDS) :]
             self._vocabulary = base.ngram.vocabulary.extended(words)
+        language = more_text.wording.language
+        self._vocabulary = replace(self._vocabulary, language=language)
 
     def fit(self, records: Sequence[Record], keep_all: bool) -> LanguageModel:
         """With `keep_all`, the contexts asked for stay even if dev shows no gain from them."""
@@ -78,12 +79,13 @@ class LmTrainer:
     def ngram(self, records: Sequence[Record]) -> Ngram:
         text = self._text
         if records is not self._corpus:
-            text = RunningText(map(reference_of, records), self._more_text)
+            text = _running_text(records, self._more_text)
         own = estimate(text, self._vocabulary, self._order, self._smoothing)
         if self._base is None:
             return own
         if self._share is None:
-            self._share = fit_share(own, self._base, _sentences(self._dev)) if self._dev else 0.5
+            dev = references_in(self._dev, self._vocabulary)[0]
+            self._share = fit_share(own, self._base, dev) if self._dev else 0.5
             log.info("Mixing: %.3f of the corpus, %.3f of the base", self._share, 1 - self._share)
         return interpolate(own, self._base, self._share)
 
@@ -92,5 +94,5 @@ class LmTrainer:
         return Fitting(ngram, train, dev, self._contexts, self._settings)
 
 
-def _sentences(records: Sequence[Record]) -> Sentences:
-    return encode([reference_of(record) for record in records])
+def _running_text(records: Sequence[Record], after: RunningText) -> RunningText:
+    return RunningText(map(reference_of, records), after, (one.language for one in records))

@@ -109,7 +109,7 @@ def test_a_model_and_a_conversation_of_format_1_still_open(tmp_path):
 
 def test_turkish_words_of_the_first_release_are_still_found(tmp_path, monkeypatch):
     with monkeypatch.context() as earlier:
-        for module in ("text.normalisation", "features.keys", "ngram.vocabulary"):
+        for module in ("ngram.wording", "ngram.vocabulary"):
             earlier.setattr(f"rescorer.{module}.normalise", str.lower)
         train(["İstanbul güzel"], context="none").save(tmp_path / "old")
     old = Rescorer.load(tmp_path / "old")

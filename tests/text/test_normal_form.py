@@ -78,3 +78,11 @@ def test_long_words_are_not_kept():
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert held < 100_000
+
+
+@settings(max_examples=60)
+@given(st.lists(st.one_of(st.text(letters, max_size=8) for letters in ALPHABETS), max_size=30))
+def test_odd_lines_among_many_are_normalised(odd):
+    written = ["Plain words", *odd, ""] + ["it's Plain"] * 100
+    lines = normalise_lines(written).decode().split("\n")
+    assert [" ".join(line.split()) for line in lines] == list(map(normalise, written))

@@ -55,6 +55,8 @@ def features_of(
     candidates: Candidates, moment: Moment, sharpness: float, prior: Mapping[str, float]
 ) -> Features:
     """`sharpness` turns first-pass scores into log odds, and `prior` the usual columns."""
+    if candidates.spoken:
+        candidates = candidates._replace(sentences=candidates.model_words)
     sentences, scores, proposals = candidates.sentences, candidates.scores, candidates.proposals
     decoded, ended = candidates.decoded, not moment.record.partial
     rivals = min(decoded, _RIVALS)
