@@ -1,7 +1,7 @@
 """Word times as the language model needs them, and lent to hypotheses that lack them."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from math import nan
 
 import numpy as np
@@ -14,6 +14,7 @@ from rescorer.text.alignment import DELETION, INSERTION, edit_steps
 from rescorer.tokens import NO_TIMES
 
 _UNTIMED = Word("")
+_SHORT_DONOR, _MOST_LONGER = 100, 2  # words; and words for each character of the borrower
 
 
 def has_times(words: Sequence[Word] | None) -> bool:
@@ -45,8 +46,17 @@ def word_times(timed: Sequence[Sequence[Word] | None], sentences: Sentences) -> 
     return times
 
 
-def lend_times(donor: Sequence[Word], texts: Sequence[str]) -> list[list[Word]]:
-    """The words of each text, timed like those that they align with in `donor`."""
+def lend_times(donor: Sequence[Word], texts: Sequence[str]) -> list[list[Word] | None]:
+    """The words of each text, timed like those that they align with in `donor`.
+
+    A scrap of a long donor gets none, since its words could align almost anywhere.
+    """
+    able = [len(donor) <= max(_SHORT_DONOR, _MOST_LONGER * len(text)) for text in texts]
+    lent = iter(_lent(donor, list(compress(texts, able))) if any(able) else ())
+    return [next(lent) if is_able else None for is_able in able]
+
+
+def _lent(donor: Sequence[Word], texts: Sequence[str]) -> list[list[Word]]:
     spellings = [text.split() for text in texts]
     keys, bounds = encode([spelling for text in spellings for spelling in text])
     firsts = np.cumsum([0, *map(len, spellings)])

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from rescorer.engine.deciding import Decision
 from rescorer.engine.explaining import explained_tokens
 from rescorer.engine.reading import LATTICE_TOP
@@ -10,9 +12,12 @@ from rescorer.engine.scoring import Scored
 from rescorer.proposals.candidates import Candidates, Combination
 from rescorer.results import Explanation, Ranked, Result
 from rescorer.text.alignment import pairwise_distances
+from rescorer.tokens import Sentences
 
 if TYPE_CHECKING:
     from rescorer.engine import Rescorer
+
+_MOST_FOR_MBR = 200
 
 
 def build_result(scored: Scored, decision: Decision, model: "Rescorer") -> Result:
@@ -40,14 +45,22 @@ def build_result(scored: Scored, decision: Decision, model: "Rescorer") -> Resul
         notes = {name: one.note for name, one in predictions.items() if one.note is not None}
         result.explanation = Explanation(decision.weights, notes, *first_pass)
     if record.mbr:
-        risk = pairwise_distances(candidates.sentences) @ decision.shares
-        result.mbr_text = candidates.hypotheses[min(decision.order, key=risk.__getitem__)].shown
+        result.mbr_text = _least_risky(candidates, decision)
     if record.return_lattice and record.lattice and searched:
         from rescorer.formats.lattices import export_lattice
 
         lattice = searched.rescored_lattice(decision.weights["first_pass"])
         result.lattice = export_lattice(lattice, record.return_lattice, record.id, record.lattice)
     return result
+
+
+def _least_risky(candidates: Candidates, decision: Decision) -> str:
+    """Among the likeliest texts, the one with the fewest expected errors against them."""
+    likeliest = decision.order[:_MOST_FOR_MBR]
+    texts = [candidates.keys_of(at) for at in likeliest]
+    sentences = Sentences(np.concatenate(texts), np.cumsum([0, *map(len, texts)]))
+    risk = pairwise_distances(sentences) @ decision.shares[likeliest]
+    return candidates.hypotheses[likeliest[int(np.argmin(risk))]].shown
 
 
 def _entries(scored: Scored, decision: Decision, indexes: Sequence[int]) -> list[Ranked]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rescorer import limits
 from rescorer.features.keys import combine
 from rescorer.kernels.compiled import kernel
 from rescorer.kernels.grouping import group_by
@@ -15,10 +16,11 @@ NO_WORD = 0  # the key of an empty arc
 
 def distinct_paths(graph: Graph, keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The arcs of the best path of each of the `count` best texts, best first and end to end;
-    and where each path stops."""
+    and where each path stops. There are fewer if they would hold more words than a record may."""
     _, backward = sweep(*graph, False)
     first, arcs = group_by(graph.node_count, graph.source)
-    return _search(first, arcs, graph.target, graph.score, keys, backward, count)
+    most_words = limits.WORDS.most // 2  # which leaves room for the first pass's own choice
+    return _search(first, arcs, graph.target, graph.score, keys, backward, count, most_words)
 
 
 @kernel
@@ -30,6 +32,7 @@ def _search(
     keys: np.ndarray,
     backward: np.ndarray,
     count: int,
+    most_words: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A* with exact completions. A node is expanded once for each text that reaches it.
 
@@ -62,7 +65,10 @@ def _search(
             path = [0][:0]
             while steps[step][0] >= 0:
                 path.append(steps[step][0])
+                most_words -= keys[path[-1]] != NO_WORD
                 step = steps[step][1]
+            if most_words < 0 and len(bounds):
+                break
             found.extend(path[::-1])
             bounds.append(len(found))
     return np.array(found), np.array(bounds)
