@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -13,6 +13,7 @@ from rescorer import limits
 from rescorer.evaluation import sclite
 from rescorer.evaluation.counts import tally
 from rescorer.features.keys import split_keys
+from rescorer.kernels.threads import in_parallel
 from rescorer.text import alignment
 from rescorer.text.normalisation import normalise, normalise_lines
 from rescorer.text.scripts import join_words
@@ -29,6 +30,7 @@ _NORMALISERS: dict[str, Callable[[str], str]] = {
     "sclite": sclite.fold,
     "none": str,
 }
+_PAIRS_A_PART = 3_000  # Parts run side by side, and each fits the processor's cache.
 _ODD_ASCII_SPACES = "\t\r\v\f\x1c\x1d\x1e\x1f"
 
 
@@ -68,13 +70,18 @@ class Alignments:
             if normalisation == "whisper":
                 references, hypotheses = whisper_pairs(references, hypotheses, language)
                 normalisation = "none"
-            sides = [_lines(texts, normalisation) for texts in (references, hypotheses)]
-            units = _letter_keys if by_letter else split_keys
-            first, second = (Sentences(*units(lines, len(references))) for lines in sides)
-            if bounded:
-                limits.ALIGNMENT.check(int(np.diff(first.bounds) @ np.diff(second.bounds)))
-            self.steps, self.bounds = alignment.edit_steps(first, second)
-            self._words = lambda: [lines.decode().split() for lines in sides]
+            size = max(len(references), 1) if bounded else _PAIRS_A_PART
+            pairs = (
+                (references[at : at + size], hypotheses[at : at + size])
+                for at in range(0, max(len(references), 1), size)
+            )
+            parts = list(in_parallel(partial(_part, normalisation, by_letter, bounded), pairs))
+            self.steps = np.concatenate([part.steps for part in parts])
+            self.bounds = np.concatenate([[0], *(part.lengths for part in parts)]).cumsum()
+            self._words = lambda: [
+                [word for part in parts for word in part.sides[side].decode().split()]
+                for side in (0, 1)
+            ]
         self.tallies = tally(self.steps, self.bounds)
 
     @cached_property
@@ -94,6 +101,27 @@ class Alignments:
     def confusions(self, most: int) -> list[Confusion]:
         wrong = Counter(self._pairs[step] for step in np.flatnonzero(self.steps).tolist())
         return [Confusion(*pair, times) for pair, times in wrong.most_common(most)]
+
+
+class _Part(NamedTuple):
+    steps: np.ndarray
+    lengths: np.ndarray  # of each pair's steps
+    sides: list[bytes]  # the normalised lines
+
+
+def _part(
+    normalisation: Normalisation,
+    by_letter: bool,
+    bounded: bool,
+    texts: tuple[Sequence[str], Sequence[str]],
+) -> _Part:
+    sides = [_lines(side, normalisation) for side in texts]
+    units = _letter_keys if by_letter else split_keys
+    first, second = (Sentences(*units(lines, len(texts[0]))) for lines in sides)
+    if bounded:
+        limits.ALIGNMENT.check(int(np.diff(first.bounds) @ np.diff(second.bounds)))
+    steps, bounds = alignment.edit_steps(first, second)
+    return _Part(steps, np.diff(bounds), sides)
 
 
 def normalised(

@@ -160,7 +160,7 @@ def _refuse_alternations(
 ) -> None:
     """Edit distance would count every alternative as a word that had to be said."""
     for texts in (references, hypotheses):
-        for place, text in enumerate(texts):
+        for place, text in enumerate(texts if "{" in "".join(texts) else ()):
             if "{" in text and sclite.ALTERNATION.search(text):
                 raise InputError(
                     f"utterance {name(place)[:80]}: "

@@ -10,42 +10,14 @@ from rescorer.text.whisper import is_english, language_by_script, whisper_texts
 Style = Literal["standard", "whisper"]
 
 _SAMPLED_PAIRS, _SAMPLED_CHARACTERS = 100, 8_000
-_NUMERAL = re.compile(r"\d[\d.,:]*")
-_WORD = re.compile("[a-z]+")
-_NUMBER_WORDS = frozenset(
-    [
-        "two",
-        "three",
-        "four",
-        "five",
-        "six",
-        "seven",
-        "eight",
-        "nine",
-        "ten",
-        "eleven",
-        "twelve",
-        "thirteen",
-        "fourteen",
-        "fifteen",
-        "sixteen",
-        "seventeen",
-        "eighteen",
-        "nineteen",
-        "twenty",
-        "thirty",
-        "forty",
-        "fifty",
-        "sixty",
-        "seventy",
-        "eighty",
-        "ninety",
-        "hundred",
-        "thousand",
-        "percent",
-    ]
+_HABITS = (  # numerals, words for numbers, and fillers
+    re.compile(r"\d[\d.,:]*"),
+    re.compile(
+        r" (?:two|three|five|ten|eleven|twelve|hundred|thousand|percent|four|six|seven|eight|nine"
+        r"|(?:twen|thir|fou?r|fif|six|seven|eigh|nine)t(?:y|een))\b"
+    ),
+    re.compile(r" (?:uh|um|hmm)\b"),
 )
-_FILLERS = frozenset(("uh", "um", "hmm"))
 _FEWEST_FILLERS = 3
 
 
@@ -93,10 +65,7 @@ def style_warnings(references: Sequence[str], hypotheses: Sequence[str]) -> list
     return [f"{' and '.join(differences)}; the normalisation `whisper` does not count such errors"]
 
 
-def _habits(texts: Sequence[str]) -> tuple[int, int, int]:
-    """How many numerals, words for numbers, and fillers there are."""
+def _habits(texts: Sequence[str]) -> list[int]:
     most = max(_SAMPLED_CHARACTERS // max(len(texts), 1), 400)
-    sample = " ".join(text[:most] for text in texts).lower()
-    words = _WORD.findall(sample)
-    spelled, fillers = (sum(map(kind.__contains__, words)) for kind in (_NUMBER_WORDS, _FILLERS))
-    return len(_NUMERAL.findall(sample)), spelled, fillers
+    sample = "".join(f" {text[:most]}" for text in texts).lower()
+    return [len(habit.findall(sample)) for habit in _HABITS]
