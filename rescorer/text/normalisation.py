@@ -42,16 +42,18 @@ def rewritten_lines(
     With `numbers_too`, so is one that may hold a number. Others may be as well.
     """
     lines = join_lines(texts)
-    if len(texts) < _MANY_TEXTS and not numbers_too:
-        is_whole = lines.count(b"\n") == len(texts) - 1
-        if is_whole and (is_plain(lines) or is_plain(lines := unpunctuated(lines))):
+    is_many = len(texts) >= _MANY_TEXTS
+    if not numbers_too:
+        is_done = is_plain(lines) or (not is_many and is_plain(lines := unpunctuated(lines)))
+        if is_done and lines.count(b"\n") == len(texts) - 1:
             return lines.lower()
-    elif len(texts) >= _MANY_TEXTS:
+    if is_many:
         odd = odd_lines(lines, len(texts), numbers_too)
         if 8 * len(odd) > len(texts):
             odd = odd_lines(lines := unpunctuated(lines), len(texts), numbers_too)
         if len(odd) < len(texts):
-            pieces, done = [], 0
+            pieces: list[bytes] = []
+            done = 0
             for at, start, end in odd.tolist():
                 pieces += lines[done:start].lower(), rewrite(at).encode(errors="replace")
                 done = end
