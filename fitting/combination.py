@@ -67,12 +67,13 @@ def examples(records: Sequence[Record]) -> tuple[np.ndarray, np.ndarray, np.ndar
     found = []
     for record in variants(records, random):
         lm = model.lm if random.random() > 0.1 else None
-        ballot = ballot_of(rows_of(record)[0], model.moment(record), lm)
+        ballot = ballot_of(rows_of(record)[0], record.language)
+        _, features, rivals = ballot.evidence(model.moment(record), lm)
         right = right_choices(ballot, record.text, record.language)
-        agreed = ballot.rivals == np.arange(len(right))
+        agreed = rivals == np.arange(len(right))
         kept = ~agreed | (numbers.random(len(right)) < _AGREED_SHARE)
         weights = np.where(agreed, 1 / _AGREED_SHARE, 1.0)
-        found.append((ballot.features[kept], right[kept], weights[kept]))
+        found.append((features[kept], right[kept], weights[kept]))
     features, right, weights = map(np.concatenate, zip(*found, strict=True))
     return features, right, weights
 

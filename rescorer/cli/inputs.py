@@ -23,7 +23,9 @@ def add_input_options(parser: argparse.ArgumentParser, metavar: str = "INPUT") -
     add_reading_options(parser, "told from the input")
 
 
-def add_reading_options(parser: argparse.ArgumentParser, default_format: str) -> None:
+def add_reading_options(
+    parser: argparse.ArgumentParser, default_format: str, picks_sources: bool = True
+) -> None:
     group = parser.add_argument_group("reading the input")
     group.add_argument(
         "--format",
@@ -39,6 +41,13 @@ def add_reading_options(parser: argparse.ArgumentParser, default_format: str) ->
         help="add references and context by id, from any corpus that has ids",
     )
     add_columns_option(group)
+    if picks_sources:
+        group.add_argument(
+            "--source",
+            action="append",
+            metavar="NAME",
+            help="keep only this recognizer's hypotheses; may be repeated",
+        )
     group.add_argument("--symbols", metavar="FILE", help="Kaldi's words.txt")
     group.add_argument(
         "--frame-shift",
@@ -123,6 +132,10 @@ def completed(
     records: Iterator[Record], joined: Sequence[str], args: argparse.Namespace
 ) -> Iterator[Record]:
     """With these files joined to them, and with only those that the options keep."""
+    if getattr(args, "source", None):
+        from rescorer.formats.sources import only_sources
+
+        records = only_sources(records, args.source)
     for path in joined:
         records = join_records(records, path, args.columns)
     return _transcribed(records) if getattr(args, "skip_untranscribed", False) else records

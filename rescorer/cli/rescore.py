@@ -101,7 +101,7 @@ def run(args: argparse.Namespace) -> None:
 
             archive = open_archive(args.lattices, lattice_format, args.symbols, args.frame_shift)
             add_lattice = files.enter_context(archive)
-        results = _reporting_warnings(_results(chain(first, records), args))
+        results = results_of(chain(first, records), args)
         for number, result in enumerate(results, 1):
             key = as_key(number if result.id is None else result.id)
             if add_lattice and result.lattice:
@@ -119,7 +119,8 @@ def run(args: argparse.Namespace) -> None:
             output.write(remainder(trace))
 
 
-def _results(records: Iterable[Record], args: argparse.Namespace) -> Iterable[Result]:
+def results_of(records: Iterable[Record], args: argparse.Namespace) -> Iterable[Result]:
+    """With progress and warnings on standard error."""
     from rescorer.engine import Rescorer
     from rescorer.jobs import spread
 
@@ -127,8 +128,8 @@ def _results(records: Iterable[Record], args: argparse.Namespace) -> Iterable[Re
     if sys.stderr.isatty() and (args.out or not sys.stdout.isatty()):
         from rescorer.io.progress import progress
 
-        return progress(results, "Rescoring")
-    return results
+        return _reporting_warnings(progress(results, "Rescoring"))
+    return _reporting_warnings(results)
 
 
 def _with_options(records: Iterable[Record], args: argparse.Namespace) -> Iterator[Record]:

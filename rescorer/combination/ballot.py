@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rescorer import limits
 from rescorer.combination.choices import Choices, choices_of
 from rescorer.combination.evidence import features_of
-from rescorer.combination.facts import facts_of
+from rescorer.combination.facts import facts_of, with_lm
 from rescorer.combination.network import slots_of
-from rescorer.combination.reliability import reliability_of
+from rescorer.combination.reliability import Reliability, reliability_of
 from rescorer.combination.surroundings import measures_of
 from rescorer.combination.units import Units, units_of
 from rescorer.lm.combined import LanguageModel
@@ -17,6 +18,7 @@ from rescorer.lm.part import Moment
 from rescorer.records import Hypothesis
 from rescorer.text.alignment import GAP
 from rescorer.text.normalisation import normalise
+from rescorer.tokens import Sentences
 
 NO_WORD = 0  # in place of a key
 
@@ -25,50 +27,60 @@ class Row(NamedTuple):
     """A hypothesis that votes."""
 
     hypothesis: Hypothesis
-    source: int  # counted from 0
+    source: int  # counted from 0; a source's rows stand together, its best first
     share: float  # of its source's vote
+
+
+class Evidence(NamedTuple):
+    facts: np.ndarray  # by unit
+    features: np.ndarray  # by choice
+    rivals: np.ndarray  # likewise
 
 
 class Ballot(NamedTuple):
     rows: Sequence[Row]
+    texts: list[str]  # normalised, by row
     units: Units
+    sentences: Sentences  # the units' keys
     slots: np.ndarray  # [slots, rows]: a unit, or GAP
     choices: Choices
-    facts: np.ndarray  # by unit
-    doubt: np.ndarray  # by row
-    # By choice.
-    keys: np.ndarray
-    features: np.ndarray
-    rivals: np.ndarray
+    keys: np.ndarray  # of each choice
+    facts: np.ndarray  # by unit, with no LM
+    reliability: Reliability
+
+    def evidence(self, moment: Moment, lm: LanguageModel | None) -> Evidence:
+        facts = with_lm(self.facts, self.sentences, moment, lm) if lm else self.facts
+        units, slots, choices, trust = self.units.table, self.slots, self.choices, self.reliability
+        measures = measures_of(units, slots, choices.bounds, facts, *trust)
+        return Evidence(
+            facts, *features_of(units, slots, *choices[:3], facts, trust.weights, measures)
+        )
 
     def winners(self, odds: np.ndarray) -> np.ndarray:
         """The choice in each slot that has the highest of `odds`."""
         return np.lexsort((-odds, self.choices.slot))[self.choices.bounds[:-1]]
 
 
-def ballot_of(rows: Sequence[Row], moment: Moment, lm: LanguageModel | None) -> Ballot:
-    units = units_of(_texts(rows), moment.record.language)
-    slots = slots_of(units)
+def ballot_of(rows: Sequence[Row], language: str | None) -> Ballot:
+    texts = [normalise(row.hypothesis.shown) for row in rows]
+    limits.WORDS.check(sum(text.count(" ") + 1 for text in texts))
+    units = units_of(texts, language)
+    sentences, slots = units.sentences, slots_of(units)
     source = np.array([row.source for row in rows])
-    shares = np.array([row.share for row in rows]) / (source.max() + 1)
+    shares = np.array([row.share / (rows[-1].source + 1) for row in rows])
     choices = choices_of(units, slots, shares)
-    facts = facts_of(units, [row.hypothesis.words for row in rows], moment, lm)
-    backing, weights, doubt = reliability_of(choices.chosen_by, shares, source)
-    measures = measures_of(units.table, slots, choices.bounds, facts, backing, weights, doubt)
-    evidence = features_of(units.table, slots, *choices[:3], facts, weights, measures)
-    return Ballot(rows, units, slots, choices, facts, doubt, _keys(units, choices.unit), *evidence)
+    facts = facts_of(units, texts, [row.hypothesis.words for row in rows])
+    reliability = reliability_of(choices.chosen_by, shares, source)
+    keys = _keys(units, choices.unit)
+    return Ballot(rows, texts, units, sentences, slots, choices, keys, facts, reliability)
 
 
 def right_choices(ballot: Ballot, reference: str, language: str | None) -> np.ndarray:
     """Whether each choice is what the reference has in its slot."""
-    units = units_of([*_texts(ballot.rows), normalise(reference)], language)
+    units = units_of([*ballot.texts, normalise(reference)], language)
     slots = slots_of(units, last_is_reference=True)
     said = _keys(units, slots[(slots[:, :-1] != GAP).any(axis=1), -1])
     return ballot.keys == said[ballot.choices.slot]
-
-
-def _texts(rows: Sequence[Row]) -> list[str]:
-    return [normalise(row.hypothesis.shown) for row in rows]
 
 
 def _keys(units: Units, indexes: np.ndarray) -> np.ndarray:

@@ -7,11 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.combination.ballot import NO_WORD, Ballot
+from rescorer.combination.ballot import NO_WORD, Ballot, Evidence
 from rescorer.combination.choices import ABSTAINS
 from rescorer.combination.learned import Learned
+from rescorer.combination.units import FILLER
 from rescorer.features.keys import combine
 from rescorer.kernels.compiled import kernel
+from rescorer.lm.combined import LanguageModel
+from rescorer.lm.part import Moment
+from rescorer.ngram.files.converted import general_english
+from rescorer.text.alignment import GAP
 
 GENERAL_FILE = Path(__file__).with_name("general.npz")
 CUE_BITS = 20
@@ -20,45 +25,92 @@ NO_CUE = 0
 _WORD_CUES, _ROW_CUES = 9, 2
 
 
-class General(NamedTuple):
-    """Knows no source by name. Its layers are (weights, bias), with rectifiers between them."""
+class Opinion(NamedTuple):
+    """The general network's. It knows no source by name."""
 
-    layers: list[tuple[np.ndarray, np.ndarray]]
-
-    def odds(self, features: np.ndarray) -> np.ndarray:
-        for weights, bias in self.layers[:-1]:
-            features = np.maximum(features @ weights + bias, 0)
-        weights, bias = self.layers[-1]
-        return (features @ weights + bias)[:, 0].astype(float)
+    odds: np.ndarray
+    reasons: np.ndarray  # its last hidden layer
 
 
 @cache
-def general() -> General:
+def _layers() -> list[tuple[np.ndarray, np.ndarray]]:
+    """(weights, bias), with rectifiers between them."""
     with np.load(GENERAL_FILE) as file:
         arrays = list(file.values())
-    return General(list(zip(arrays[::2], arrays[1::2], strict=True)))
+    return list(zip(arrays[::2], arrays[1::2], strict=True))
 
 
-def odds_of(ballot: Ballot, learned: Learned | None) -> np.ndarray:
-    odds = general().odds(ballot.features)
+def opinion_on(features: np.ndarray) -> Opinion:
+    *hidden, last = _layers()
+    for weights, bias in hidden:
+        features = np.maximum(features @ weights + bias, 0)
+    return Opinion((features @ last[0] + last[1])[:, 0].astype(float), features)
+
+
+def odds_of(
+    ballot: Ballot, evidence: Evidence, moment: Moment, learned: Learned | None
+) -> np.ndarray:
     if learned is None:
-        return odds
-    cued = learned.cues[cues_of(ballot, odds)].sum(axis=1)
-    return dense_features(ballot, odds) @ learned.weights + cued
+        return opinion_on(evidence.features).odds
+    return learned.odds(*learned_features(ballot, evidence, moment, learned.asks_general_english))
 
 
-def dense_features(ballot: Ballot, general_odds: np.ndarray) -> np.ndarray:
-    return np.column_stack((general_odds, np.ones(len(general_odds)), ballot.features))
+def chances_of(ballot: Ballot, odds: np.ndarray, majority_for_fillers: bool) -> np.ndarray:
+    """That each choice is right. Those of a slot sum to 1 at most: all of them may be wrong.
+
+    Whether to write "um" is a matter of style, which only transcripts or a majority can settle.
+    """
+    return _chances(ballot.units.table, *ballot.choices[:3], odds, majority_for_fillers)
 
 
-def cues_of(ballot: Ballot, general_odds: np.ndarray) -> np.ndarray:
+@kernel
+def _chances(
+    units: np.ndarray,
+    chosen_by: np.ndarray,
+    bounds: np.ndarray,
+    unit_of: np.ndarray,
+    odds: np.ndarray,
+    majority_for_fillers: bool,
+) -> np.ndarray:
+    chances = np.empty(len(odds))
+    for slot in range(len(chosen_by)):
+        total, none = 0.0, GAP
+        for choice in range(bounds[slot], bounds[slot + 1]):
+            chances[choice] = 1 / (1 + np.exp(min(-odds[choice], 30.0)))
+            total += chances[choice]
+            none = choice if unit_of[choice] == GAP else none
+        for choice in range(bounds[slot], bounds[slot + 1]):
+            chances[choice] /= max(total, 1.0)
+        for choice in range(bounds[slot], bounds[slot + 1] if majority_for_fillers else 0):
+            if none != GAP and unit_of[choice] != GAP and units[unit_of[choice]].kind == FILLER:
+                lead = 0
+                for chosen in chosen_by[slot]:
+                    lead += (chosen != ABSTAINS) - 2 * (chosen == none)
+                if lead < 0:
+                    chances[none], chances[choice] = chances[none] + chances[choice], 0.0
+    return chances
+
+
+def learned_features(
+    ballot: Ballot, evidence: Evidence, moment: Moment, asks_general_english: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each choice: numbers, of which the first are the general odds; and cues."""
+    own = first = opinion_on(evidence.features)
+    if asks_general_english:
+        first = opinion_on(ballot.evidence(moment, LanguageModel(general_english().ngram)).features)
+    odds = first.odds, own.odds - first.odds, np.ones(len(own.odds))
+    dense = np.column_stack((*odds, first.reasons, evidence.features))
+    return dense, _cues_of(ballot, evidence.rivals, first.odds)
+
+
+def _cues_of(ballot: Ballot, rivals: np.ndarray, general_odds: np.ndarray) -> np.ndarray:
     """For each disputed choice, hashes of its word, rival, neighbours and voters; else NO_CUE."""
     names = [(row.hypothesis.source or "").encode(errors="replace") for row in ballot.rows]
     sources = np.array([zlib.crc32(name) for name in names])
     is_best = np.diff([-1, *(row.source for row in ballot.rows)]) > 0
     around = ballot.keys[ballot.winners(general_odds)]
     chosen_by, _, _, slot = ballot.choices
-    return _cues(ballot.keys, ballot.rivals, slot, around, chosen_by, 2 * sources + is_best)
+    return _cues(ballot.keys, rivals, slot, around, chosen_by, 2 * sources + is_best)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""What a model keeps from training on several recognizers' transcripts. `judge.py` applies it."""
+"""What a model keeps from training on several recognizers' transcripts."""
 
 import zlib
 from dataclasses import dataclass
@@ -9,8 +9,12 @@ import numpy as np
 @dataclass(frozen=True)
 class Learned:
     sources: tuple[str, ...]  # those that it has seen
-    weights: np.ndarray  # on `dense_features`
-    cues: np.ndarray  # float32: the weight of each of `cues_of`
+    weights: np.ndarray  # on the numbers of `learned_features`
+    cues: np.ndarray  # float32: the weight of each of its cues
+    asks_general_english: bool  # for an opinion beside that of the model's own LM
+
+    def odds(self, dense: np.ndarray, cues: np.ndarray) -> np.ndarray:
+        return dense @ self.weights + self.cues[cues].sum(axis=1)
 
     @property
     def checksum(self) -> str:

@@ -17,7 +17,8 @@ from rescorer.text.remembered import remembered
 from rescorer.text.spans import Span, word_spans
 
 _PUNCTUATION = re.compile(r"[.,?!](?!\w)|[。，、？！،؟।]")
-_SENTENCE_END = re.compile(r"[.!?…。？！]")
+_SENTENCE_ENDS = tuple(".!?…。？！؟।")
+_SENTENCE_END = re.compile(f"[{''.join(_SENTENCE_ENDS)}]")
 _CAPITALISED = re.compile(r"(?!I\b)[^\W\d_](?![^\W\d_]*[A-Z\d])")
 
 
@@ -62,13 +63,19 @@ class _Stretch(NamedTuple):
 
 def best_written_first(ballot: Ballot, chances: np.ndarray) -> np.ndarray:
     """The rows with case and punctuation first; among equals, those that are likeliest right."""
-    texts = [row.hypothesis.shown for row in ballot.rows]
-    style = [
-        (text != text.lower() and not text.isupper()) + bool(_PUNCTUATION.search(text))
-        for text in texts
+    right = np.concatenate((chances, (0.0,)))[ballot.choices.chosen_by].sum(axis=0).tolist()
+    merits = [
+        (_style(row.hypothesis.shown), own) for row, own in zip(ballot.rows, right, strict=True)
     ]
-    right = np.append(chances, 0.0)[ballot.choices.chosen_by].sum(axis=0)
-    return np.lexsort((-right, np.negative(style)))
+    return np.array(sorted(range(len(merits)), key=merits.__getitem__, reverse=True))
+
+
+def _style(text: str) -> int:
+    """A point each for capitals, a first capital, any punctuation, and some at the end."""
+    is_cased = not (text.islower() or text.isupper()) and text != text.lower()
+    is_closed = text.rstrip(' \n"”»').endswith(_SENTENCE_ENDS)
+    is_punctuated = is_closed or _PUNCTUATION.search(text) is not None
+    return is_cased * (1 + (not text.lstrip()[:1].islower())) + is_punctuated + is_closed
 
 
 def written(ballot: Ballot, path: Path, base: int) -> tuple[Hypothesis, list[Change]]:

@@ -1,6 +1,7 @@
 """Reading a record of several recognizers: their combination, and then their own hypotheses."""
 
 from collections.abc import Sequence
+from math import exp, expm1, log
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,15 +12,17 @@ from rescorer.columns.phrases import Phrases
 from rescorer.columns.weights import COMBINED
 from rescorer.combination.ballot import Ballot, Row, ballot_of
 from rescorer.combination.facts import UNIGRAM
-from rescorer.combination.judge import odds_of
-from rescorer.combination.path import best_path
+from rescorer.combination.judge import chances_of, odds_of
+from rescorer.combination.path import Path, best_path
 from rescorer.combination.writing import best_written_first, written
 from rescorer.engine.first_pass import by_source, distinct_candidates
-from rescorer.features.keys import encode
+from rescorer.features.keys import split_keys
 from rescorer.lm.part import Moment
 from rescorer.proposals.candidates import Candidates, Combination, softmax
 from rescorer.records import Hypothesis, Record
 from rescorer.text.alignment import GAP
+from rescorer.text.normalisation import join_lines, normalise
+from rescorer.tokens import Sentences
 
 if TYPE_CHECKING:
     from rescorer.engine import Rescorer
@@ -31,35 +34,45 @@ _COMMON, _RARE = -8.0, -12.0  # log probabilities; a phrase's boost counts in fu
 def combined_candidates(model: "Rescorer", moment: Moment, phrases: Phrases | None) -> Candidates:
     """Each candidate's `first_pass` is the log probability that all its words are right."""
     rows, unheard = rows_of(moment.record)
-    ballot = ballot_of(rows, moment, model.lm)
-    odds = odds_of(ballot, model.combiner)
+    ballot = ballot_of(rows, moment.record.language)
+    evidence = ballot.evidence(moment, model.lm)
+    odds = odds_of(ballot, evidence, moment, model.combiner)
     if phrases:
-        odds += (moment.record.weights or {}).get("phrases", 1.0) * _boosts(ballot, phrases)
-    chances = _chances(ballot, odds)
+        odds += (moment.record.weights or {}).get("phrases", 1.0) * _boosts(
+            ballot, evidence.facts, phrases
+        )
+    chances = chances_of(ballot, odds, majority_for_fillers=model.combiner is None)
     preference = best_written_first(ballot, chances)
     path = best_path(ballot, chances, preference)
     combined, changes = written(ballot, path, preference.item(0))
 
     hypotheses = [combined, *(row.hypothesis for row in rows), *unheard]
-    logprobs = np.minimum(path.row_logprobs, path.logprob).tolist()
-    logprobs = [path.logprob, *logprobs, *[min(logprobs) - 1] * len(unheard)]
-    sentences = encode([one.shown for one in hypotheses])
-    texts = [keys.tobytes() for keys in np.split(sentences.keys, sentences.bounds[1:-1])]
+    texts = [normalise(combined.text), *ballot.texts, *(normalise(one.shown) for one in unheard)]
     ranks = {text: rank for rank, text in enumerate(dict.fromkeys(texts[1:]), 1)}
-    kept = sorted({text: at for at, text in reversed([*enumerate(texts)])}.values())
-    hypotheses = [
-        replace(one, text=one.display, display=None) if one.display else one
-        for one in map(hypotheses.__getitem__, kept)
-    ]
-    lengths = [len(texts[at]) // sentences.keys.itemsize for at in kept]
-    keys = np.frombuffer(bytearray().join([texts[at] for at in kept]), np.int64)
+    kept = [texts.index(text) for text in dict.fromkeys(texts[: 1 + len(rows)])]
+    logprobs = _logprobs(path, kept)
+    if unheard:
+        firsts = {text: at for at, text in reversed([*enumerate(texts)])}
+        kept = sorted(firsts.values())
+        logprobs += [min(logprobs) - 1] * (len(kept) - len(logprobs))
     return Candidates(
-        hypotheses,
-        sentences._replace(keys=keys, bounds=np.cumsum([0, *lengths])),
+        [
+            replace(one, text=one.display, display=None) if one.display else one
+            for one in map(hypotheses.__getitem__, kept)
+        ],
+        Sentences(*split_keys(join_lines([texts[at] for at in kept]), len(kept))),
         COMBINED,
-        {"first_pass": np.array([logprobs[at] for at in kept])},
+        {"first_pass": np.array(logprobs)},
         combination=Combination(changes, [ranks.get(texts[at]) for at in kept]),
     )
+
+
+def _logprobs(path: Path, kept: list[int]) -> list[float]:
+    """Rows that only write the path another way must not take its share."""
+    others = [min(path.row_logprobs.item(at - 1), path.logprob) for at in kept[1:]]
+    left, taken = max(-expm1(path.logprob), 1e-9), sum(map(exp, others))
+    cut = log(taken / left) if taken > left else 0.0
+    return [path.logprob, *(logprob - cut for logprob in others)]
 
 
 def rows_of(record: Record) -> tuple[list[Row], list[Hypothesis]]:
@@ -83,14 +96,8 @@ def rows_of(record: Record) -> tuple[list[Row], list[Hypothesis]]:
     return rows, unheard
 
 
-def _boosts(ballot: Ballot, phrases: Phrases) -> np.ndarray:
+def _boosts(ballot: Ballot, facts: np.ndarray, phrases: Phrases) -> np.ndarray:
     unit = ballot.choices.unit
-    rarity = (ballot.facts[:, UNIGRAM] - _COMMON) / (_RARE - _COMMON)
-    boosts = phrases.word_bonus(ballot.units.sentences.keys) * rarity.clip(0, 1)
+    rarity = (facts[:, UNIGRAM] - _COMMON) / (_RARE - _COMMON)
+    boosts = phrases.word_bonus(ballot.sentences.keys) * rarity.clip(0, 1)
     return np.where(unit == GAP, 0.0, np.append(boosts, 0.0)[unit])
-
-
-def _chances(ballot: Ballot, odds: np.ndarray) -> np.ndarray:
-    """That each choice is right. Those of a slot sum to 1 at most: all of them may be wrong."""
-    chances, slot = 1 / (1 + np.exp(-odds.clip(-30, 30))), ballot.choices.slot
-    return chances / np.maximum(np.bincount(slot, chances), 1)[slot]

@@ -70,6 +70,16 @@ def decoder_order(record: Record) -> list[str]:
     ]
 
 
+def first_choices(record: Record) -> dict[str, str]:
+    """The text that each recognizer chose, if there are several."""
+    lists = by_source(record.hypotheses or ())
+    return {
+        name or "unnamed": distinct_candidates(hypotheses, 1.0).hypotheses[0].shown
+        for name, hypotheses in lists.items()
+        if len(lists) > 1
+    }
+
+
 def lattice_kind(lattice: Lattice) -> str:
     if lattice.lm is not None:
         return PARTS

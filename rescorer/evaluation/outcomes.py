@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from msgspec import Struct, structs
 
-from rescorer.engine.first_pass import decoder_order
+from rescorer.engine.first_pass import decoder_order, first_choices
 from rescorer.errors import located
 from rescorer.evaluation.alignments import Alignments
 from rescorer.evaluation.counts import errors_of
@@ -60,6 +60,7 @@ class Outcome(Struct, gc=False):
     language: str  # the record's, or what its script suggests
     terms: dict[str, TermErrors]  # first_pass and rescored, if the record has any terms
     tallies: dict[str, np.ndarray]  # first_pass, rescored, oracle, and perhaps rival
+    sources: dict[str, np.ndarray]  # the tally of each recognizer alone, if there are several
     context_off: dict[str, int]  # errors with each context switched off
     column_off: dict[str, int]  # errors with each column's weight at 0
     lm_unit: float
@@ -109,12 +110,18 @@ def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) 
     first = next(one for one in ranked if one.first_pass_rank == 1)
     decoded = decoder_order(record) if record.hypotheses else [first.text]
 
-    groups = [decoded, [one.text for one in ranked], [other.text for other in others]]
+    alone = first_choices(record)
+    groups = [
+        decoded,
+        [one.text for one in ranked],
+        [*alone.values()],
+        [one.text for one in others],
+    ]
     texts = [text for group in groups for text in group]
     language = record.language or language_by_script(reference)
     aligned = partial(Alignments, normalisation=trial.normalisation, language=language)
-    of_decoded, of_ranked, of_others = np.split(
-        aligned([reference] * len(texts), texts).tallies, np.cumsum([len(decoded), len(ranked)])
+    of_decoded, of_ranked, of_sources, of_others = np.split(
+        aligned([reference] * len(texts), texts).tallies, np.cumsum([*map(len, groups[:-1])])
     )
     terms = {}
     if written := trial.terms or _favoured(record):
@@ -148,6 +155,7 @@ def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) 
         language=language,
         terms=terms,
         tallies=tallies,
+        sources=dict(zip(alone, of_sources.copy(), strict=True)),
         context_off={name: next(switched_off) for name in trial.contexts},
         column_off={name: int(errors[winner]) for name, winner in without_column.items()}
         | {name: next(switched_off) for name in trial.columns},

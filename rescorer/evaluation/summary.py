@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 
 from rescorer.errors import InputError
 from rescorer.evaluation.counts import Counts, errors_of, words_of
+from rescorer.evaluation.display import printable
 from rescorer.evaluation.outcomes import DEPTHS, LM_FACTORS, Outcome
 from rescorer.evaluation.significance import Gain, paired_gain
 from rescorer.evaluation.terms import TermCounts, TermErrors, term_counts
@@ -80,6 +81,7 @@ class Evaluation(Struct, omit_defaults=True):
     measure: Measure
     warnings: list[str]
     compared: Comparison | None = None
+    sources: dict[str, Counts] = {}  # each recognizer alone, on the records that have it
     terms: TermCounts | None = None  # these two are `rescored`'s
     other: Counts | None = None
 
@@ -97,7 +99,11 @@ def summarise(outcomes: Sequence[Outcome], normalisation: Style | None = None) -
     before, after = errors_of(tallies["first_pass"]), errors_of(tallies["rescored"])
     groups, grouped_by = _groups(outcomes)
     gain_over = partial(paired_gain, errors=after, words=words, groups=groups)
-    gain = gain_over(before)
+    sources = _by_source(outcomes)
+    gain, baseline = gain_over(before), "the first pass"
+    if whole := {name: errors_of(own) for name, own in sources.items() if len(own) == len(after)}:
+        best = min(whole, key=lambda name: whole[name].sum())
+        gain, baseline = gain_over(whole[best]), f"the best recognizer alone, {printable(best)}"
     lm_unit = Counter(one.lm_unit for one in outcomes).most_common(1)[0][0]
     by_lm_weight = np.sum([one.by_lm_weight for one in outcomes], axis=0) / words.sum()
 
@@ -113,7 +119,7 @@ def summarise(outcomes: Sequence[Outcome], normalisation: Style | None = None) -
         rescored=rescored,
         oracle=Counts.of(tallies["oracle"]),
         gain=gain,
-        verdict=verdict(gain, "Rescoring", "the first pass", grouped_by),
+        verdict=verdict(gain, "Rescoring", baseline, grouped_by),
         groups=int(groups.max()) + 1,
         grouped_by=grouped_by,
         fixed=int(np.count_nonzero(after < before)),
@@ -130,9 +136,18 @@ def summarise(outcomes: Sequence[Outcome], normalisation: Style | None = None) -
         warnings=_warnings(outcomes, words)
         + ([] if normalisation else style_warnings(said, heard)),
         compared=compared,
+        sources={name: Counts.of(own) for name, own in sources.items()},
         terms=rescored.terms,
         other=rescored.other,
     )
+
+
+def _by_source(outcomes: Sequence[Outcome]) -> dict[str, np.ndarray]:
+    names = dict.fromkeys(name for one in outcomes for name in one.sources)
+    return {
+        name: np.array([one.sources[name] for one in outcomes if name in one.sources])
+        for name in names
+    }
 
 
 def _totals(outcomes: Sequence[Outcome], tallies: dict[str, np.ndarray], name: str) -> Totals:

@@ -5,8 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from rescorer.columns.pretrained.column import Pretrained
 from rescorer.engine import Rescorer
+from rescorer.engine.first_pass import has_several_sources
 from rescorer.errors import InputError, import_extra
 from rescorer.features.place import with_packed_regions
 from rescorer.io.files import FilePath
@@ -15,6 +18,7 @@ from rescorer.ngram.running_text import TEXTS_A_PIECE, RunningText
 from rescorer.records import Record
 from rescorer.storage.loading import open_model
 from rescorer.storage.registry import part_classes
+from rescorer.training.combiner import with_combiner
 from rescorer.training.language_model import LmTrainer
 from rescorer.training.references import Transcribed, records_in, referenced
 from rescorer.training.reranking import LEAST_LISTS, with_reranker
@@ -56,12 +60,13 @@ def train(
     everything = referenced(
         _held(records_in(records), more_text), "the corpus", with_packed_regions
     )
-    decoded = sum(record.decoded for record in everything)
+    decoded = sum(map(_has_one_decoder, everything))
+    combining = any(map(has_several_sources, everything))
     if settings.get("corrections") and decoded < LEAST_LISTS:
         raise InputError(f"corrections need {LEAST_LISTS} or more records with decoder output")
     if dev is not None:
         fitting, held_out = everything, referenced(dev, "the dev set", with_packed_regions)
-    elif contexts or given or settings or decoded:
+    elif contexts or given or settings or decoded or combining:
         fitting, held_out = _split(everything)
     else:
         fitting, held_out = everything, []
@@ -75,12 +80,20 @@ def train(
     if context != "auto":
         _warn_of_missing(contexts, model)
 
-    decoded_dev = [record for record in held_out if record.decoded]
-    enough = decoded >= LEAST_LISTS and any(record.decoded for record in fitting)
+    refit = partial(trainer.refit, model.lm)
+    if combining or any(map(has_several_sources, held_out)):
+        model = with_combiner(model, fitting, held_out, refit)
+    decoded_dev = list(filter(_has_one_decoder, held_out))
+    enough = decoded >= LEAST_LISTS and any(map(_has_one_decoder, fitting))
     reranked = enough and settings.get("reranker", True)
     if reranked:
-        refit, corrections = partial(trainer.refit, model.lm), bool(settings.get("corrections"))
-        model = with_reranker(model, fitting, decoded_dev, refit, corrections)
+        lists = [
+            replace(one, hypotheses=None) if has_several_sources(one) else one for one in fitting
+        ]
+        reranking = with_reranker(
+            model, lists, decoded_dev, refit, bool(settings.get("corrections"))
+        )
+        model = reranking.with_combiner(model.combiner)
     if pretrained:
         model = model.with_column(pretrained)
         if not decoded_dev:
@@ -90,15 +103,16 @@ def train(
     if decoded_dev and (pretrained or not reranked):
         model = fit_weights(model, decoded_dev)
     if fitting is not everything:  # the choices are made, so the n-gram may now learn from all
-        parts, gates, columns, tunings = (
-            model.lm.parts,
-            model.lm.gates,
-            model.columns,
-            model.tunings,
-        )
-        del model  # so that two large n-grams are not held at once
-        model = Rescorer(LanguageModel(trainer.ngram(everything), parts, gates), columns, tunings)
+        parts, gates, combiner = model.lm.parts, model.lm.gates, model.combiner
+        columns, tunings = model.columns, model.tunings
+        del model, refit  # so that two large n-grams are not held at once
+        lm = LanguageModel(trainer.ngram(everything), parts, gates)
+        model = Rescorer(lm, columns, tunings, combiner=combiner)
     return model
+
+
+def _has_one_decoder(record: Record) -> bool:
+    return record.decoded and not has_several_sources(record)
 
 
 def _held(records: Iterable[Record], more_text: RunningText) -> Iterator[Record]:

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import tee
 
 from rescorer.engine import Rescorer, States
+from rescorer.engine.first_pass import has_several_sources
 from rescorer.io.progress import progress
 from rescorer.jobs import spread
 from rescorer.records import Record
+from rescorer.training.combiner import with_combiner
 from rescorer.training.references import Transcribed, referenced
 from rescorer.training.weight_fit import FEW_LISTS, Judged, WeightFit
 
@@ -21,9 +23,14 @@ def tune(
 ) -> Rescorer:
     """Fit weights and confidences for each kind of first pass that `records` hold.
 
-    Where no weights beat the first pass, they are set to keep its choices.
+    Where no weights beat the first pass, they are set to keep its choices. Records of several
+    recognizers teach how to combine those.
     """
-    return fit_weights(model, referenced(records, "the dev set"), jobs, cluster)
+    dev = referenced(records, "the dev set")
+    if combined := list(filter(has_several_sources, dev)):
+        model = with_combiner(model, combined)
+        dev = [record for record in dev if not has_several_sources(record)]
+    return fit_weights(model, dev, jobs, cluster) if dev else model
 
 
 def fit_weights(

@@ -23,6 +23,7 @@ _MOST_SLICES = 12
 
 def totals(found: Evaluation) -> Rows:
     systems: dict[str, Counts] = {"first pass": found.first_pass, "rescored": found.rescored}
+    systems = {f"{name} alone": one for name, one in found.sources.items()} | systems
     if found.compared:
         systems["compared"] = found.compared.counts
     systems["oracle"] = found.oracle
