@@ -1,10 +1,12 @@
-"""Running records through the pipeline in order, several at a time where that gains."""
+"""Running records through the pipeline in order, several at a time where they are at hand.
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, MutableMapping, Sequence
+A slow column then gets batches. Any model gains a little, because each stage's code stays in the
+processor's cache from one record to the next.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from contextlib import suppress
-from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rescorer.engine.pipeline import Outcome, run
 from rescorer.errors import InputError, located
@@ -15,7 +17,10 @@ from rescorer.records import Name, Record, RecordLike, parse_record
 if TYPE_CHECKING:
     from rescorer.engine import Rescorer
 
+Output = TypeVar("Output")
 States = MutableMapping[Name, State]
+
+_WINDOW_RECORDS, _WINDOW_CHARACTERS = 256, 400_000
 
 
 def run_one(model: "Rescorer", moment: Moment, tuning: bool = False) -> Outcome:
@@ -43,47 +48,60 @@ def run_each(
 
 
 def in_order(
-    model: "Rescorer", records: Iterable[RecordLike], states: States, tuning: bool, ahead: int
-) -> Iterator[Outcome]:
-    """Reads `ahead` records at a time, and raises a bad one's error in its turn."""
-    remaining = iter(records)
-    while True:
-        window, unreadable = _parsed(islice(remaining, ahead))
-        for outcome in _in_rounds(model, window, states, tuning):
-            if isinstance(outcome, InputError):
-                raise outcome
-            yield outcome
-        if unreadable:
-            raise unreadable
-        if len(window) < ahead:
-            return
+    records: Iterable[RecordLike],
+    states: MutableMapping[Name, Any] | None,
+    step: Callable[[list[tuple[Record, Any]]], Sequence[Output | InputError]],
+    state_of: Callable[[Output], Any],
+    read_ahead: bool,
+) -> Iterator[Output]:
+    """What `step` makes of each record and its conversation's state. Errors come in their turn.
+
+    With `read_ahead`, it is given many independent records at once. With no `states`, all are.
+    """
+    parsed = map(parse_record, records)
+    for window in _windows(parsed) if read_ahead else ([record] for record in parsed):
+        outputs: list[Any] = [None] * len(window)
+        for places in [range(len(window))] if states is None else _rounds(window):
+            turns = [(window[at], _known(states, window[at].conversation)) for at in places]
+            for at, output in zip(places, step(turns), strict=True):
+                outputs[at], name = output, window[at].conversation
+                if not (states is None or name is None or isinstance(output, InputError)):
+                    states[name] = state_of(output)
+        for output in outputs:
+            if isinstance(output, InputError):
+                raise output
+            yield output
 
 
-def _parsed(records: Iterable[RecordLike]) -> tuple[list[Record], InputError | None]:
-    parsed: list[Record] = []
+def _known(states: Mapping[Name, Any] | None, name: Name | None) -> Any:
+    return None if states is None or name is None else states.get(name)
+
+
+def _windows(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """A record that may take much memory ends its window. So does one that cannot be read."""
+    window, characters = [], 0
     try:
-        parsed.extend(map(parse_record, records))
-    except InputError as error:
-        return parsed, error
-    return parsed, None
+        for record in records:
+            window.append(record)
+            characters += sum([len(one.text) + 1 for one in record.hypotheses or ()])
+            large = record.lattice or record.audio or characters > _WINDOW_CHARACTERS
+            if large or len(window) == _WINDOW_RECORDS:
+                yield window
+                window, characters = [], 0
+    except InputError:
+        yield window
+        raise
+    yield window
 
 
-def _in_rounds(
-    model: "Rescorer", window: list[Record], states: States, tuning: bool
-) -> list[Outcome | InputError]:
+def _rounds(window: list[Record]) -> list[list[int]]:
     """A turn needs the one before it, so round n holds the nth turn of each conversation."""
-    names = [one.conversation if model.lm.parts or model.columns else None for one in window]
-    turns: Counter[Name | None] = Counter()
-    rounds = defaultdict(list)
-    for place, name in enumerate(names):
-        rounds[turns[name]].append(place)
-        turns[name] += name is not None
-    outcomes = {}
-    for places in rounds.values():
-        known = (None if (name := names[at]) is None else states.get(name) for at in places)
-        moments = list(map(model.moment, (window[at] for at in places), known))
-        for at, outcome in zip(places, run_each(model, moments, tuning), strict=True):
-            outcomes[at] = outcome
-            if (name := names[at]) is not None and isinstance(outcome, Outcome):
-                states[name] = outcome.result.state
-    return [outcomes[at] for at in range(len(window))]
+    turns: dict[Name | None, int] = {}
+    rounds: list[list[int]] = []
+    for place, record in enumerate(window):
+        turn = turns.get(record.conversation, 0)
+        turns[record.conversation] = turn + (record.conversation is not None)
+        if turn == len(rounds):
+            rounds.append([])
+        rounds[turn].append(place)
+    return rounds

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,6 @@ from rescorer.storage import folder
 from rescorer.storage.loading import open_model
 from rescorer.tokens import Tokens
 
-_BATCH = 256  # records that are read ahead for a slow column
 _NO_STATE = State()
 _UNTUNED = Tuning({})
 _CONTEXT_FIELDS = ("timestamp", "room", "regions", "audio", "volume", "prompt")
@@ -91,10 +91,15 @@ class Rescorer:
         return run_one(self, self.moment(parse_record(record), state)).result
 
     def rescore_many(
-        self, records: Iterable[RecordLike], states: States | None = None
+        self, records: Iterable[RecordLike], states: States | None = None, read_ahead: bool = False
     ) -> Iterator[Result]:
-        """Lazily and in order, carrying each conversation forward in `states`."""
-        return (outcome.result for outcome in self.walk(records, states))
+        """Lazily and in order, carrying each conversation forward in `states`.
+
+        With `read_ahead`, a few hundred records are scored at a time, which is faster. Leave it off
+        if the next record may wait for this one's result, or if you change `states` in between.
+        A list with no `states` is always read ahead.
+        """
+        return (outcome.result for outcome in self.walk(records, states, read_ahead=read_ahead))
 
     def rescore_batch(
         self, turns: Sequence[tuple[Record, State | None]]
@@ -104,15 +109,21 @@ class Rescorer:
         return [one if isinstance(one, InputError) else one.result for one in outcomes]
 
     def walk(
-        self, records: Iterable[RecordLike], states: States | None = None, tuning: bool = False
+        self,
+        records: Iterable[RecordLike],
+        states: States | None = None,
+        tuning: bool = False,
+        read_ahead: bool = False,
     ) -> Iterator[Outcome]:
-        """`rescore_many`, with each result's candidates.
+        """`rescore_many`, with each result's candidates."""
 
-        For a slow column, a list of records is scored in batches. A stream is never read ahead,
-        since its next record may wait for this one's result.
-        """
-        ahead = _BATCH if self.slow and isinstance(records, Sequence) else 1
-        return in_order(self, records, {} if states is None else states, tuning, ahead)
+        def step(turns: list[tuple[Record, State | None]]) -> Sequence[Outcome | InputError]:
+            return run_each(self, [self.moment(record, state) for record, state in turns], tuning)
+
+        if states is None:
+            states, read_ahead = {}, read_ahead or isinstance(records, Sequence)
+        kept = states if self.lm.parts or self.columns else None
+        return in_order(records, kept, step, attrgetter("result.state"), read_ahead)
 
     @cached_property
     def fingerprint(self) -> str:
