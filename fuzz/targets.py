@@ -4,6 +4,7 @@ import io
 import json
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from rescorer.acoustics.audio import decode_audio, example_audio
+from rescorer.errors import InputError
 from rescorer.features.keys import encode
 from rescorer.formats import AUTO, FORMATS, read_body
 from rescorer.formats.decoders import subtitles
@@ -133,7 +135,9 @@ def _lattice(format: Literal["slf", "kaldi"], data: bytes) -> None:
 def _decoders(data: bytes) -> None:
     """The first byte picks the format, or leaves it to be told."""
     format = _FORMATS[data[0] % len(_FORMATS) if data else 0]
-    as_one(list(read_body(data[1:], format, symbols=_SYMBOLS, frame_shift=0.02)))
+    records = list(read_body(data[1:], format, symbols=_SYMBOLS, frame_shift=0.02))
+    with suppress(InputError):  # a seed may hold several utterances
+        as_one(records)
 
 
 def _decoder_seeds() -> list[bytes]:

@@ -25,7 +25,7 @@ _JSON_START = re.compile(r"""[\s\[]*+(\{\s*+["'}]|\]|$)|\[\s*+\[[\s\[]*+"|\["[^"
 _CUE_TIMES = re.compile(r"[\d:.,]+\s*-->\s*[\d:.,]+")
 _SLF_FIELD = re.compile(r"(VERSION|UTTERANCE|N|NODES|I|J)=\S")
 _KALDI_ARC = re.compile(r"\d+\s+\d+\s+\S+\s+(\S+\s+)?[-+.\de]+,[-+.\de]+(,[\d_]*)?$")
-_NEMO_BEAM = re.compile(r"[^\t]*\t-?\d[-+.\de]*")
+_NEMO_BEAM = re.compile(r'[^\t]*\t"?-?\d[-+.,\deE]*"?')
 
 # The first row that has one of its groups of keys in the JSON, all of them, names the format.
 _BY_KEYS = {
@@ -139,7 +139,7 @@ def _first_object(text: Any) -> dict[str, msgspec.Raw] | None:
         return None
     except msgspec.DecodeError:
         try:
-            return _first_object(msgspec.json.encode(parse_output(text)))
+            return _first_object(msgspec.json.encode(parse_output(text, nan_is_null=True)))
         except UnicodeError:
             return None
     return {name.lower().replace("_", ""): item for name, item in value.items()}
@@ -155,7 +155,7 @@ def _text_format(source: Source, head: list[tuple[int, str]]) -> str:
         return "slf"
     if any(map(_KALDI_ARC.match, lines[:10])):
         return "kaldi"
-    if all(_NEMO_BEAM.fullmatch(line.rstrip()) for _, line in head):
+    if 2 * sum(bool(_NEMO_BEAM.fullmatch(line.rstrip())) for _, line in head) > len(head):
         return "nemo"
     if all(ctm.fits(line) for line in lines if not line.startswith(ctm.COMMENT)):
         return "ctm"
@@ -163,4 +163,4 @@ def _text_format(source: Source, head: list[tuple[int, str]]) -> str:
         return "jsonl"
     if evident_layout(source, head) == "trn":
         return "trn"
-    return "kaldi-text" if begin_with_ids(source, lines) else "text"
+    return "kaldi-text" if lines[0][0].isalnum() and begin_with_ids(source, lines) else "text"

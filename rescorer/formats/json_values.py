@@ -33,17 +33,20 @@ def json_texts(lines: Lines, label: str) -> Iterator[tuple[str, str]]:
             yield from _split(label, number, _until_balanced(line, remaining))
 
 
-def parse_output(text: str) -> Any:
-    """A recognizer's JSON. Python writes NaN for a time that is unknown, which is read as null."""
+def parse_output(text: str, nan_is_null: bool = False) -> Any:
+    """A recognizer's JSON. Python writes NaN for a time that is unknown, though JSON has none."""
     try:
         return parse_json(text)
     except InputError as error:
         try:
-            return json.loads(text, parse_constant=lambda _: None)
+            value = json.loads(text, parse_constant=lambda _: None)
         except json.JSONDecodeError as failure:
             raise InputError(f"not valid JSON: {_cause(failure)}") from None
         except (ValueError, RecursionError):
             raise error from None
+        if not nan_is_null:
+            raise
+        return value
 
 
 def _split(label: str, first_line: int, text: str) -> Iterator[tuple[str, str]]:

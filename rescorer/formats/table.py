@@ -93,7 +93,7 @@ def _named_cells(source: Source, lines: Lines, header: Header) -> Iterator[Row]:
         if field not in fields:
             warnings.append(f"no column is named {name[:80]!r}, which was to hold `{field}`")
     for place, row in rows:
-        if row == names:  # files joined end to end repeat their header
+        if row in (names, ["```"]):  # the header of a file joined on, or the end of a pasted block
             continue
         if any(cell.strip() for cell in row[len(names) :]):
             raise InputError(

@@ -257,6 +257,7 @@ def test_archives_are_cut_into_lattices(monkeypatch, block, newline):
     [
         ("vosk", '{"text": ""}\n{"results": []}', "line 2: not Vosk's"),
         ("vosk", '{"alternatives": [{"text": "a", "confidence": 1e300}]}', "score"),
+        ("vosk", '{"alternatives": [{"text": "a", "confidence": NaN}]}', "finite"),
         ("google", VOSK, "not Google's"),
         ("aws", {"results": {"items": []}}, "no transcript from Amazon"),
         ("azure", {"RecognitionStatus": "Success"}, "no `NBest`"),
@@ -417,9 +418,13 @@ def test_a_cut_off_espnet_score_is_refused(tmp_path):
 
 def test_the_archives_that_kaldis_rnnlm_script_leaves(tmp_path):
     costs = {"lmwt.nolm": 1, "lmwt.withlm": 2, "lmwt.lmonly": 3, "acwt": 4}
-    write(tmp_path, {name: f"u-1 {cost}\n" for name, cost in costs.items()})
-    write(tmp_path, {"words": "u-1 7\n", "words_text": "u-1 on\n", "temp/text": "on\n"})
-    [best] = next(read_records(tmp_path)).hypotheses
+    files = costs | {"words": 7, "words_text": "on", "temp/text": "on"}
+    for job in "12":
+        write(
+            tmp_path / f"archives.{job}", {name: f"u{job}-1 {it}\n" for name, it in files.items()}
+        )
+    assert [record.id for record in read_records(tmp_path)] == ["u1", "u2"]
+    [best] = next(read_records(tmp_path / "archives.1")).hypotheses
     assert (best.text, best.lm, best.acoustic) == ("on", -2, -4)
 
 

@@ -129,6 +129,19 @@ def test_openai_lists_words_apart_from_segments_and_names_the_language():
     assert heard(read({"text": TEXT, "usage": {}})) == [(TEXT, None, None)]
 
 
+def test_openai_token_probabilities_become_word_confidences():
+    tokens = [("Hi", 0), (",", -9), (" A", 0), ("nn", -999)]
+    logprobs = [{"token": text, "logprob": logprob} for text, logprob in tokens]
+    records = read({"text": "Hi, Ann", "logprobs": logprobs})
+    assert timed(records) == [("Hi", None, None, 1), ("Ann", None, None, 0.5)]
+
+
+def test_a_word_without_a_speaker_does_not_end_a_turn():
+    listed = [deepgram_word("a.", at, at, who) for at, who in enumerate([None, 0, None, 0, 1])]
+    records = read({"results": {"channels": [{"alternatives": [{"words": listed}]}]}})
+    assert heard(records) == [("a. a. a. a.", 0, 0), ("a.", 4, 1)]
+
+
 def test_words_without_times_or_with_times_reversed_are_kept():
     listed = '[{"word": "$5"}, {"word": "a", "start": NaN}, {"word": "b", "start": 2, "end": 1}]'
     records = read(f'{{"segments": [{{"text": "$5 a b", "words": {listed}}}]}}')
@@ -233,6 +246,8 @@ def test_what_holds_no_transcript_is_not_taken_for_silence(format, document, cau
     [
         ("a.txt", "[Music] Turn on.\n", "text"),
         ("a.txt", "[1] Turn on, please.\n", "text"),
+        ("a.txt", "[00:01] Turn on.\n[00:02] Turn off.\n", "text"),
+        ("a.tsv", '"on"\t"-1E0"\n', "nemo"),
         ("a.txt", "u_1 turn on\nu_2 turn off\n", "kaldi-text"),
         ("a.txt", "turn on (u1)\nturn off (u2)\n", "trn"),
         ("a.txt", "u1 1 0.5 0.25 on 0.9\n", "ctm"),

@@ -46,7 +46,7 @@ def _utterances(source: Source) -> Iterator[Utterance]:
 
 
 def _records(transcript: _Transcript, place: str) -> list[Fields]:
-    if transcript.status not in (None, "completed"):
+    if (transcript.status or "completed").lower() != "completed":
         raise InputError(f"{place}: no transcript: its status is {transcript.status!r:.40}")
     if listed := transcript.utterances or transcript.sentences or transcript.paragraphs:
         return in_spoken_order(

@@ -36,12 +36,13 @@ def documents(
     source: Source, shape: type[Shape], lines: Lines | None = None
 ) -> Iterator[tuple[str, Shape]]:
     """Each JSON object of the source, with its place. An array stands for its items."""
+    is_exact = not issubclass(shape, Output)  # those are single transcripts, which have no scores
     for place, text in source.json_texts(lines):
-        if not issubclass(shape, Output) and (document := _decoded(text, shape)) is not None:
+        if is_exact and (document := _decoded(text, shape)) is not None:
             yield place, document
             continue
         with located(place):
-            value = parse_output(text)
+            value = parse_output(text, nan_is_null=is_exact)
         if isinstance(value, list):
             for number, item in enumerate(value, 1):
                 yield f"{place}, item {number}", convert(item, shape, f"{place}, item {number}")

@@ -5,14 +5,15 @@ They come as files in a directory, or joined end to end in that order.
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from rescorer.errors import InputError, located
 from rescorer.formats.conventions import KALDI_SCALE
 from rescorer.formats.decoders.common import Fields, Utterance, as_records, read_score
-from rescorer.formats.source import Source
+from rescorer.formats.source import Source, visible_files
 from rescorer.formats.symbols import read_symbols, words_of
 from rescorer.records import Record
 
@@ -35,7 +36,14 @@ class _Line(NamedTuple):
 
 
 def read(source: Source) -> Iterator[Record]:
-    return as_records(source, _utterances(source))
+    jobs = [source]
+    if source.path and source.path.is_dir():  # `archives.1`, `archives.2`: one for each job
+        costs = (
+            file for file in visible_files(source.path) if _content(file.name) == "acoustic costs"
+        )
+        folders = list(dict.fromkeys(str(file.parent) for file in costs))
+        jobs = [replace(source, name=folder) for folder in folders] if folders[1:] else jobs
+    return as_records(source, chain.from_iterable(map(_utterances, jobs)))
 
 
 def _utterances(source: Source) -> Iterator[Utterance]:
@@ -78,8 +86,7 @@ def _utterances(source: Source) -> Iterator[Utterance]:
 def _archives(folder: Source, files: list[Source]) -> list[Source]:
     found: dict[str, list[Source]] = {content: [] for content in _NAMES}
     for file in files:
-        pieces = set(re.split(r"[\W_]+", file.path.name.lower() if file.path else ""))
-        if content := next((content for content in _NAMES if _NAMES[content] & pieces), None):
+        if content := _content(Path(file.name).name):
             found[content].append(file)
     for content, matches in found.items():
         if len(matches) > 1:
@@ -90,6 +97,11 @@ def _archives(folder: Source, files: list[Source]) -> list[Source]:
                 "expected one each of `words`, `lm_cost` and `ac_cost`"
             )
     return found["words"] + found["graph costs"] + found["acoustic costs"]
+
+
+def _content(name: str) -> str | None:
+    pieces = set(re.split(r"[\W_]+", name.lower()))
+    return next((content for content in _NAMES if _NAMES[content] & pieces), None)
 
 
 def _is_symbol_table(file: Source) -> bool:

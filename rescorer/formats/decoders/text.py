@@ -11,7 +11,8 @@ from rescorer.records import Record
 
 # As WhisperX, whisper.cpp and Deepgram write them.
 SPEAKER_LABEL = r"[\[(]((?i:speaker)[ _][\w?]{1,20})[\])]:?"
-_TIMES = r"\[(?:(\d{1,6}):)?(\d{1,6}):(\d\d\.\d+) --> [\d:.]++\]"  # as Whisper prints them
+# `[01:30]`, or a span as Whisper prints it.
+_TIMES = r"\[(?:(\d{1,6}):)?(\d{1,6}):(\d\d(?:\.\d{1,9})?)(?: --> [\d:.]++)?\]"
 _MARKUP = re.compile(rf"{_TIMES}|{SPEAKER_LABEL}|\ufeff")
 
 
@@ -26,6 +27,8 @@ def speaker_in(line: str) -> str | None:
 
 def _utterances(source: Source) -> Iterator[Utterance]:
     for number, line in source.lines(verbatim=True):
+        if line.isspace() and not source.trace:
+            continue
         passage = Passage("", line, _MARKUP)
         if source.trace:
             source.trace.passages.append(passage)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from rescorer.formats.decoders.common import Fields
 from rescorer.records import Name
@@ -53,6 +53,9 @@ def turns(
 
     A `channel` is one of several, so its pauses also end turns, for the others to come between.
     """
+    first_known = next((one for one in speakers if one is not None), None)
+    # A word without a label belongs to whoever was speaking.
+    speakers = list(accumulate([first_known, *speakers], lambda a, b: a if b is None else b))[1:]
     cuts = [
         at
         for at in range(1, len(words))

@@ -5,6 +5,7 @@ Each segment is a record with one hypothesis.
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from math import exp
 
 from msgspec import Struct
 
@@ -49,11 +50,17 @@ class _Chunk(Struct):
     timestamp: tuple[float | None, float | None] = (None, None)
 
 
+class _Token(Struct):
+    token: str
+    logprob: float
+
+
 class _Transcript(_Segment):
     """A whole transcript, or one of a list of segments."""
 
     segments: list[_Segment] | None = None
     chunks: list[_Chunk] | None = None
+    logprobs: list[_Token] | None = None  # of OpenAI's later models, which give no times
     language: str | None = None
     task: str | None = None
     error: object = None
@@ -68,7 +75,7 @@ def _utterances(source: Source) -> Iterator[Utterance]:
         if transcript.text is None and transcript.segments is None:
             cause = "the service sent an error" if transcript.error else "no `text` or `segments`"
             raise InputError(f"{place}: not Whisper's transcript: {cause}")
-        name = (transcript.language or "").lower()
+        name = (transcript.language or "").strip().lower()
         language = "en" if transcript.task == "translate" else _TAGS.get(name, name or None)
         for number, segment in enumerate(_segments(transcript), 1):
             if segment.text is None:
@@ -84,6 +91,9 @@ def _segments(transcript: _Transcript) -> list[_Segment]:
         transcript.words = [_Word(chunk.text, "", *chunk.timestamp) for chunk in chunks]
     if not (segments := transcript.segments):
         transcript.text = transcript.text or ""
+        transcript.words = transcript.words or _from_tokens(
+            transcript.text, transcript.logprobs or []
+        )
         return [transcript]
     if transcript.words and not any(segment.words for segment in segments):  # OpenAI's API
         starts = [segment.start or 0 for segment in segments[1:]]
@@ -93,6 +103,20 @@ def _segments(transcript: _Transcript) -> list[_Segment]:
             middle = ((word.start or 0) + (word.end or 0)) / 2
             segments[bisect_right(starts, middle)].words.append(word)  # type: ignore[union-attr]
     return segments
+
+
+def _from_tokens(text: str, tokens: list[_Token]) -> list[_Word | _OldWord]:
+    """As in Whisper, a word's confidence is the mean of its tokens', leaving out punctuation."""
+    groups: list[list[float]] = []
+    for one in tokens:
+        if one.token[:1].isspace() or not groups:
+            groups.append([])
+        if any(map(str.isalnum, one.token)):
+            groups[-1].append(exp(min(one.logprob, 0)))
+    if len(groups) != len(spellings := text.split()):
+        return []
+    means = (sum(group) / len(group) if group else None for group in groups)
+    return [_Word(word, probability=mean) for word, mean in zip(spellings, means, strict=True)]
 
 
 def _turns(segment: _Segment, text: str) -> list[Fields]:
