@@ -145,7 +145,7 @@ def _decoder_seeds() -> list[bytes]:
         bytes([_FORMATS.index(named)])
         + (body if isinstance(body, str) else json.dumps(body, indent=0)).encode()
         for format, body in _SEEDS
-        for named in (format, AUTO)
+        for named in ((format,) if isinstance(body, str) else (format, AUTO))
     ]
 
 

@@ -133,8 +133,8 @@ def _finals(results: list[_Result], place: str) -> list[Fields]:
         words = hypotheses[0]["words"] or []
         who = [speakers.get((word["word"], word["start"], word["end"])) for word in words]
         channel = result.channel_tag or None if several or not any(who) else None
-        found = [{"hypotheses": hypotheses, "offset": words[0]["start"] if words else None}]
-        found[0]["speaker"] = voice(channel, commonest(who))
+        offset, speaker = words[0]["start"] if words else None, voice(channel, commonest(who))
+        found: list[Fields] = [{"hypotheses": hypotheses, "offset": offset, "speaker": speaker}]
         if len(hypotheses) == 1 and len(set(who)) > 1:
             found = turns(hypotheses[0]["text"], words, who, channel)
         end = _seconds(result.result_end_time or result.result_end_offset, place)

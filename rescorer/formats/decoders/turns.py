@@ -1,8 +1,8 @@
 """One transcript with timed words, cut into its speakers' turns."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from rescorer.formats.decoders.common import Fields
 from rescorer.records import Name
@@ -47,15 +47,13 @@ def turns(
     words: list[Fields],
     speakers: Sequence[Name | None],
     channel: Name | None = None,
-    **more: object,
+    language: str | None = None,
 ) -> list[Fields]:
     """A record for each run of one speaker's words.
 
     A `channel` is one of several, so its pauses also end turns, for the others to come between.
     """
-    first_known = next((one for one in speakers if one is not None), None)
-    # A word without a label belongs to whoever was speaking.
-    speakers = list(accumulate([first_known, *speakers], lambda a, b: a if b is None else b))[1:]
+    speakers = list(_carried_on(speakers))
     cuts = [
         at
         for at in range(1, len(words))
@@ -63,7 +61,7 @@ def turns(
         or (channel is not None and _pause(words[at - 1], words[at]) >= _PAUSE_SECONDS)
     ]
     return [
-        utterance(piece, words[first:last], speaker=voice(channel, speaker), **more)
+        utterance(piece, words[first:last], speaker=voice(channel, speaker), language=language)
         for (first, last), piece in zip(
             pairwise([0, *cuts, len(words)]), _cut(text, words, cuts), strict=True
         )
@@ -75,6 +73,14 @@ def in_spoken_order(records: Iterable[Fields]) -> list[Fields]:
     """Without the silent channels' records, unless all are silent."""
     ordered = sorted(records, key=lambda fields: fields.get("offset") or 0)
     return [one for one in ordered if any(it["text"] for it in one["hypotheses"])] or ordered[:1]
+
+
+def _carried_on(speakers: Sequence[Name | None]) -> Iterator[Name | None]:
+    """A word without a label belongs to whoever was speaking."""
+    current = next((one for one in speakers if one is not None), None)
+    for speaker in speakers:
+        current = current if speaker is None else speaker
+        yield current
 
 
 def _pause(before: Fields, after: Fields) -> float:

@@ -98,9 +98,9 @@ def _words(text: str, groups: list[list[_Token]]) -> list[Fields]:
     for spelling, group in zip(spellings, groups, strict=True):
         said = [token for token in group if any(map(str.isalnum, token.text))] or group
         first, last = said[0].offsets, said[-1].offsets
-        times = (first.start / 1000, last.end / 1000) if first and last else (None, None)
+        start, end = (first.start / 1000, last.end / 1000) if first and last else (None, None)
         known = [token.p for token in said if token.p is not None]
-        words.append(timed_word(spelling, *times, sum(known) / len(known) if known else None))
+        words.append(timed_word(spelling, start, end, sum(known) / len(known) if known else None))
     return words
 
 
