@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -124,12 +125,19 @@ def results_of(records: Iterable[Record], args: argparse.Namespace) -> Iterable[
     from rescorer.engine import Rescorer
     from rescorer.jobs import spread
 
-    results = spread(Rescorer.rescore_many, load_model(args), records, args.jobs, args.cluster)
+    live = isinstance(args.input, str) and (args.input == "-" or not _is_stored(Path(args.input)))
+    walk = partial(Rescorer.rescore_many, read_ahead=not live)
+    results = spread(walk, load_model(args), records, args.jobs, args.cluster)
     if sys.stderr.isatty() and (args.out or not sys.stdout.isatty()):
         from rescorer.io.progress import progress
 
         return _reporting_warnings(progress(results, "Rescoring"))
     return _reporting_warnings(results)
+
+
+def _is_stored(path: Path) -> bool:
+    """As a pipe is not: its next record may wait for the last one's result."""
+    return path.is_file() or path.is_dir()
 
 
 def _with_options(records: Iterable[Record], args: argparse.Namespace) -> Iterator[Record]:

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from msgspec import Struct, structs
 
+from rescorer.engine import Rescorer
+from rescorer.engine.batching import in_order
 from rescorer.engine.first_pass import decoder_order, first_choices
-from rescorer.errors import located
+from rescorer.errors import InputError, located
 from rescorer.evaluation.alignments import Alignments
 from rescorer.evaluation.counts import errors_of
 from rescorer.evaluation.oracle import lattice_oracle
@@ -38,7 +41,7 @@ _NO_LM_SCORES = (
 class System(Protocol):
     """A model, or a service that runs one."""
 
-    def rescore(self, record: Record, state: Any = None) -> Result: ...
+    def rescore_batch(self, turns: Sequence[tuple[Record, Any]]) -> list[Result | InputError]: ...
 
 
 class Trial(NamedTuple):
@@ -80,22 +83,51 @@ def walk(trial: Trial, records: Iterable[Record], states: States) -> Iterator[Ou
         *(trial.system.without(name) for name in (*trial.contexts, *trial.columns)),
     ]
     systems += [trial.rival] if trial.rival else []
-    for record in records:
-        with located(record.read_from or f"record {record.id}"):
-            reference = reference_of(record)
-            blind = structs.replace(record, text=None, words=None, read_from=None, explain=False)
-            requests = [_in_full(blind), *[blind] * (len(systems) - 1)]
-            earlier = None if record.conversation is None else states.get(record.conversation)
-            results = [
-                system.rescore(request, state)
-                for system, request, state in zip(
-                    systems, requests, earlier or [None] * len(systems), strict=True
-                )
-            ]
-            if record.conversation is not None:
-                states[record.conversation] = [result.state for result in results]
-            outcome = _judge(trial, record, reference, results)
-        yield outcome
+    local = all(isinstance(system, Rescorer) for system in systems)
+    step = partial(_try_each, trial, systems)
+    judged = in_order(map(_referenced, records), states, step, itemgetter(1), read_ahead=local)
+    return (outcome for outcome, _ in judged)
+
+
+def _referenced(record: Record) -> Record:
+    with located(_place(record)):
+        reference_of(record)
+    return record
+
+
+def _place(record: Record) -> str:
+    return record.read_from or f"record {record.id}"
+
+
+def _try_each(
+    trial: Trial, systems: list[System], turns: list[tuple[Record, Any]]
+) -> list[tuple[Outcome, Any] | InputError]:
+    """For each record, its outcome and then the state of each system."""
+    blind = [
+        structs.replace(record, text=None, words=None, read_from=None, explain=False)
+        for record, _ in turns
+    ]
+    by_system = []
+    for at, system in enumerate(systems):
+        requests = blind if at else map(_in_full, blind)
+        known = (earlier and earlier[at] for _, earlier in turns)
+        by_system.append(system.rescore_batch([*zip(requests, known, strict=True)]))
+    judged: list[tuple[Outcome, Any] | InputError] = []
+    for (record, _), *answers in zip(turns, *by_system, strict=True):
+        try:
+            with located(_place(record)):
+                results = [*map(_result_or_raise, answers)]
+                states = [one.state for one in results if record.conversation is not None]
+                judged.append((_judge(trial, record, reference_of(record), results), states))
+        except InputError as error:
+            judged.append(error)
+    return judged
+
+
+def _result_or_raise(answer: Result | InputError) -> Result:
+    if isinstance(answer, InputError):
+        raise answer
+    return answer
 
 
 def _in_full(record: Record) -> Record:

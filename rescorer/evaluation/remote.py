@@ -1,7 +1,7 @@
 """A running service, standing in for a model during an evaluation."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -27,12 +27,15 @@ class Service:
     def __post_init__(self) -> None:
         Client(self.url).close()  # a bad address or key is reported before any record is read
 
-    def rescore(self, record: Record, state: None = None) -> Result:
-        """The result has no state: the service keeps it."""
+    def rescore_batch(self, turns: Sequence[tuple[Record, None]]) -> list[Result | InputError]:
+        """The results have no state: the service keeps it."""
+        return [self._rescore(record) for record, _ in turns]
+
+    def _rescore(self, record: Record) -> Result | InputError:
         try:
             return self._client.rescore(self._to_send(record))
-        except ServiceError as error:
-            raise InputError(str(error)) from None
+        except (ServiceError, InputError) as error:
+            return InputError(str(error))
 
     def noting_conversations(self, records: Iterable[Record]) -> Iterator[Record]:
         for record in records:

@@ -49,7 +49,8 @@ def fit_weights(
 
 def judge(model: Rescorer, records: Iterable[Record], states: States) -> Iterator[Judged]:
     scored, referenced = tee(records)
-    for record, (_, candidates) in zip(referenced, model.walk(scored, states, True), strict=True):
+    outcomes = model.walk(scored, states, tuning=True, read_ahead=True)
+    for record, (_, candidates) in zip(referenced, outcomes, strict=True):
         yield Judged.of(record, candidates)
 
 

@@ -78,9 +78,9 @@ def test_the_gain_is_credited_to_the_context_that_made_it(evaluate):
 
 
 def test_the_model_never_sees_a_reference(evaluate, monkeypatch):
-    seen, rescore = [], Rescorer.rescore
+    seen, moment = [], Rescorer.moment
     monkeypatch.setattr(
-        Rescorer, "rescore", lambda *given: seen.append(given[1].reference) or rescore(*given)
+        Rescorer, "moment", lambda *given: seen.append(given[1].reference) or moment(*given)
     )
     evaluate(REMEMBERED)
     assert set(seen) == {None}

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from rescorer import InputError, Record, Rescorer, train
+from rescorer.cli import main
 from rescorer.columns.column import Column
 from rescorer.proposals.candidates import Edit, Proposal
 from rescorer.proposals.proposer import Proposer
@@ -155,3 +156,21 @@ def test_a_users_own_column_and_proposer_load_through_entry_points(tmp_path, mon
     monkeypatch.setitem(sys.modules, "mine", sys.modules[__name__])
     best = Rescorer.load(tmp_path / "model").rescore(nbest(("turn on", -1))).hypotheses[0]
     assert (best.text, best.scores["shortness"]) == ("turn up", -7)
+
+
+@pytest.mark.parametrize("command", ["rescore", "eval"])
+def test_commands_give_a_slow_column_a_file_in_batches(builtin, command, tmp_path, monkeypatch):
+    monkeypatch.setattr(Rescorer, "load", lambda *_, **__: builtin.with_column(Shortness()))
+    file = tmp_path / "lists.jsonl"
+    file.write_text('{"text": "yes", "hypotheses": [{"text": "yes"}, {"text": "yet"}]}\n' * 7)
+    Shortness.calls.clear()
+    assert main([command, str(file)]) == 0
+    assert set(Shortness.calls) == {7}
+
+
+def test_states_that_the_caller_changes_between_results_are_heeded(builtin):
+    states, turn = {}, nbest(("call zorvik", -1), conversation="c")
+    results = builtin.rescore_many([turn, turn], states)
+    next(results)
+    states.clear()
+    assert "memory" not in next(results).context_used
