@@ -215,7 +215,7 @@ def _fewest_by_depth(errors: np.ndarray) -> np.ndarray:
 
 
 def _lm_unit(weights: dict[str, float]) -> float:
-    return weights.get("lm") or 1 / LM_FACTORS[-1]
+    return weights.get("lm") or 1 / float(LM_FACTORS[-1])
 
 
 def _reweighted_winners(
