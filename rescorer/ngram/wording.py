@@ -15,7 +15,7 @@ import numpy as np
 from rescorer.features.keys import encode, keys_of, split_keys
 from rescorer.text.letters import fold
 from rescorer.text.normalisation import join_lines, normalise, rewritten_lines
-from rescorer.text.scripts import CHARACTER, has_unspaced, unspaced_language
+from rescorer.text.scripts import CHARACTER, has_unspaced, is_cut, unspaced_language
 from rescorer.text.spans import word_spans
 from rescorer.text.spoken import spoken_forms
 from rescorer.text.words import CURRENCIES, SIGNS, UNKNOWN_WORD
@@ -25,11 +25,12 @@ if TYPE_CHECKING:
     from rescorer.ngram.vocabulary import Vocabulary
 
 _ORDINARY = bytes(range(65, 91)) + bytes(range(97, 123)) + b" \n'.,?!;:\"_-"
-_SIGN = re.compile(rf"[{SIGNS}{CURRENCIES},/*~]|^[-.]+")
+_SIGN = re.compile(rf"(?!(?<=\w)&)[{SIGNS}{CURRENCIES},/*~]|^[-.]+")
 _THOUSANDS = re.compile(r"(?<=\d)(?=(?:\d{3})+$)")
 _IS_CHARACTER = re.compile(CHARACTER).fullmatch
 _LONGEST_WORD, _MOST_KEPT = 40, 1 << 16
-_LONGEST_JOINED = 16  # characters of an unspaced script in one word
+_LONGEST_JOINED, _LONGEST_UNKNOWN = 16, 3  # characters of an unspaced script in one word
+_COMMON_NUMERALS = "1 2 3 4 5 10 20 30 50 100"
 
 
 class Spoken(NamedTuple):
@@ -131,6 +132,10 @@ class Wording:
         said = spoken_forms([word], language)[0]
         is_code = has_digit and (word[0].isalpha() or word[0] == "'")  # such as `mp3`
         is_sure = self._learning or self.language is not None
+        if not is_sure and self._share_known(_COMMON_NUMERALS) >= 0.5:
+            # It has seen few numbers in words, and would find a long one very unlikely.
+            first = spoken_forms([bare], language)[0].partition(" ")[0]
+            return first if bare[:1].isdecimal() and self._share_known(first) else bare
         if said != word and not is_code and (is_sure or self._share_known(said) >= 0.5):
             return None
         return word if is_sure or bare else ""
@@ -150,8 +155,11 @@ class Wording:
         return frozenset(word for word in words if not _IS_CHARACTER(word))
 
     def _joined(self, text: str) -> list[str]:
-        """Characters that stand together make the longest of `joins`, from the left."""
-        spans = word_spans(text)
+        """Characters that stand together make the longest of `joins`, from the left.
+
+        In a text that was cut into words, a short run is one word even if it is unknown.
+        """
+        spans, was_cut = word_spans(text), is_cut(text)
         words, at = [span.word for span in spans], 0
         while at < len(spans):
             run, stop = words[at], at + 1
@@ -159,7 +167,11 @@ class Wording:
                 if spans[last].start > spans[last - 1].end:
                     break
                 run += spans[last].word
-                if run in self.joins:
+                is_whole = last + 1 == len(spans) or spans[last + 1].start > spans[last].end
+                is_whole &= not at or spans[at].start > spans[at - 1].end
+                if run in self.joins or (
+                    was_cut and is_whole and last - at < _LONGEST_UNKNOWN and run.isalpha()
+                ):
                     words[at : last + 1], stop = [run, *[""] * (last - at)], last + 1
             at = stop
         return words

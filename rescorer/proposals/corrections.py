@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from rescorer.features.keys import keys_of
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
-from rescorer.proposals.candidates import Candidates, Proposal, softmax
+from rescorer.proposals.candidates import Candidates, Edit, Proposal, softmax
 from rescorer.proposals.editing import differing_runs, edits_between
 from rescorer.proposals.proposer import Proposer
 from rescorer.proposals.rewriting import (
@@ -23,7 +24,8 @@ from rescorer.proposals.rewriting import (
     rewrites,
 )
 from rescorer.text.normalisation import normalise
-from rescorer.text.scripts import cut
+from rescorer.text.scripts import cut, has_unspaced
+from rescorer.text.spans import word_spans
 
 Phrase = tuple[str, ...]
 
@@ -87,7 +89,7 @@ class Corrections:
         The evidence for each is the rate of its best rule (or of two in turn), its support from
         all the texts that lead to it, and how many times the rule was seen.
         """
-        marked = [_marked(text) for text in texts]
+        marked = list(map(_in_whole_words if self._has_whole_words else _marked, texts))
         known = np.array([prefix_hashes(keys_of(words))[-1, 0] for words in marked])
         drafts = [_Draft(words, source, 1.0, 0) for source, words in enumerate(marked[:SOURCES])]
         found = [self._rewrites(draft) for draft in drafts]
@@ -96,7 +98,7 @@ class Corrections:
         return [
             Proposal(
                 source,
-                edits_between(marked[source][1:-1], words[1:-1], _REASON),
+                self._edits(marked[source][1:-1], words[1:-1]),
                 ORIGIN,
                 (rate, support, times),
             )
@@ -104,6 +106,20 @@ class Corrections:
                 drafts + revisited, found, shares, known, MOST_PROPOSALS
             )
         ]
+
+    def _edits(self, old: Phrase, new: Phrase) -> tuple[Edit, ...]:
+        edits = edits_between(old, new, _REASON)
+        if not self._has_whole_words:
+            return edits
+        places = [0, *accumulate(len(cut(word).split()) for word in old)]
+        return tuple(one._replace(start=places[one.start], stop=places[one.stop]) for one in edits)
+
+    @cached_property
+    def _has_whole_words(self) -> bool:
+        """Release 0.2 mined Chinese in the words that the decoder had cut it into."""
+        return any(
+            cut(words) != words for rule in self.rules for words in rule[:2] if not words.isascii()
+        )
 
     def _rewrites(self, draft: _Draft) -> np.ndarray:
         return rewrites(*self._table, keys_of(draft.words))
@@ -125,7 +141,7 @@ class Corrections:
             rows[best].tolist(), owner[best].tolist(), support.tolist(), strict=True
         ):
             (words, source, so_far, _), (_, meant, times, rate) = drafts[at], self.rules[rule]
-            spliced = (*words[:begin], *cut(meant).split(), *words[end:])
+            spliced = (*words[:begin], *meant.split(), *words[end:])
             yield _Draft(spliced, source, so_far * rate, times), total
 
     @cached_property
@@ -134,9 +150,7 @@ class Corrections:
 
     @cached_property
     def _table(self) -> RuleTable:
-        # Rules of release 0.2 hold Chinese in whole words.
-        heard = [cut(rule.heard) for rule in self.rules]
-        meant = [cut(rule.meant) for rule in self.rules]
+        heard, meant = [rule.heard for rule in self.rules], [rule.meant for rule in self.rules]
         times = np.array([rule.times for rule in self.rules])
         return RuleTable.of(heard, meant, np.argsort(np.lexsort([times, self._rates])))
 
@@ -157,6 +171,16 @@ class Corrector(Proposer):
 
 def _marked(text: str) -> Phrase:
     return (_BEGIN, *normalise(text).split(), _END)
+
+
+def _in_whole_words(text: str) -> Phrase:
+    words: list[str] = []
+    done = -1  # where the last character ended
+    for word, start, end in word_spans(text):
+        is_character = has_unspaced(word)
+        words.append(words.pop() + word if is_character and start == done else word)
+        done = end if is_character else -1
+    return (_BEGIN, *words, _END)
 
 
 def _spans(words: Phrase) -> Iterator[Phrase]:

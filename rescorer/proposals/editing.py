@@ -14,11 +14,10 @@ from rescorer.proposals.candidates import Edit
 from rescorer.records import Hypothesis, Word
 from rescorer.results import Change
 from rescorer.text.alignment import GAP, align
-from rescorer.text.scripts import UNSPACED, join_words
+from rescorer.text.scripts import is_cut, join_words
 from rescorer.text.spans import Span, word_spans
 
 _SENTENCE_END = re.compile(r"[.!?…]")
-_APART, _TOGETHER = (re.compile(f"[{UNSPACED}]{gap}[{UNSPACED}]") for gap in (" ", ""))
 _PAUSE = re.compile(r"[,;:]?\s+")
 
 
@@ -95,7 +94,7 @@ class _Written:
         self.text, self.spans = text, word_spans(text)
         self.words = [span.word for span in self.spans]
         self._shouted = text.isupper() and len(self.words) > 1
-        self._spaces_all = bool(_APART.search(text)) and not _TOGETHER.search(text)
+        self._spaces_all = is_cut(text)
         self._places: np.ndarray | None = None  # for each counted word: ours, or GAP
         if counted_in and counted_in.words != self.words:
             pairs = align(keys_of(counted_in.words), keys_of(self.words))
@@ -158,7 +157,7 @@ class _Written:
         return self._spaced(text[0].upper() + text[1:] if opens else text)
 
     def _spaced(self, text: str) -> str:
-        """Without spaces beside Chinese and the like, unless the decoder parts every character."""
+        """Without spaces beside Chinese and the like, unless the decoder writes them."""
         return text if self._spaces_all else join_words([text])
 
     def _opens_sentence(self, word: int) -> bool:

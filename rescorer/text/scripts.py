@@ -15,6 +15,8 @@ CHARACTER = f"{_AM}|[{UNSPACED}](?:(?!{_AM})[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e\u3
 _CHARACTER = re.compile(CHARACTER)
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _KANA, _THAI = re.compile(f"[{KANA}]"), re.compile(f"[{THAI}]")
+_BETWEEN = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
+_LONGEST_WORD, _LONGEST_THAI_WORD = 2.5, 7  # on average in a text, in code points
 _ADDED_SPACE = re.compile(f" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}] ))")
 
 
@@ -25,6 +27,14 @@ def has_unspaced(text: str) -> bool:
 def cut(text: str) -> str:
     """Singly spaced, with each character of these scripts apart."""
     return " ".join((_CHARACTER.sub(r" \g<0> ", text) if has_unspaced(text) else text).split())
+
+
+def is_cut(text: str) -> bool:
+    """Whether its writer has put spaces between the words of these scripts."""
+    if text.isascii() or not (spaces := len(_BETWEEN.findall(text))):
+        return False
+    most = _LONGEST_THAI_WORD if _THAI.search(text) else _LONGEST_WORD
+    return len(_UNSPACED.findall(text)) <= most * (spaces + 1)
 
 
 def unspaced_language(text: str) -> str:

@@ -4,7 +4,9 @@ import pytest
 
 from rescorer import Rescorer, train
 from rescorer.evaluation.perplexity import perplexity
-from rescorer.records import parse_record
+from rescorer.proposals.corrections import Corrections, Rule
+from rescorer.proposals.editing import Editor
+from rescorer.records import Hypothesis, parse_record
 from tests.support.toy import nbest
 
 CORPUS = ["It costs $25.", "it costs nine dollars", "Come on the 11th at 7:30", "I write C++"] * 3
@@ -110,11 +112,32 @@ def test_a_vocabulary_made_without_signs_is_read_as_it_was_made(tmp_path):
         assert columns(model, written) == columns(model, known)
 
 
+def test_a_vocabulary_of_numerals_scores_one_word_for_a_numeral_that_it_lacks(tmp_path):
+    model = arpa(
+        tmp_path / "lm.arpa", ["1", "2", "3", "4", "5", "thirty", "seven", "eleventh", "and"]
+    )
+    for written, known in [
+        ("$37", "thirty"),
+        ("11th", "eleventh"),
+        ("1 & 2", "1 2"),
+        ("99", "zzz"),
+    ]:
+        assert columns(model, written) == columns(model, known)
+
+
+def test_corrections_in_whole_chinese_words_still_apply():
+    corrections = Corrections([Rule("攻击 金", "公积金", 5, 0.5)])
+    (proposal,) = corrections.propose(["申请 攻击 金 贷款"], [1.0])
+    edited, _ = Editor(Hypothesis("申请 攻击 金 贷款")).edited(proposal.edits)
+    assert edited.text == "申请 公积金 贷款"
+
+
 def test_a_vocabulary_of_chinese_words_reads_text_with_or_without_spaces(tmp_path):
     model = arpa(tmp_path / "lm.arpa", ["打开", "厨房", "T恤", "打", "开", "的"])
     expected = model.score(["打开 厨房 的 T恤"], normalise=False)[0]
     for text in ("打开 厨房 的 T恤", "打开厨房的t恤。"):
         assert model.score([text])[0] == columns(model, text)["lm"] == pytest.approx(expected)
     assert model.score(["打 开"]) == model.score(["打 开"], normalise=False)
+    assert columns(model, "打开 开打 的")["oov"] == 1
     tokens = model.rescore(nbest(("打开的", 0), explain=True)).hypotheses[0].tokens
     assert [token.word for token in tokens] == ["打开", "的", "</s>"]
