@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,10 +16,12 @@ from rescorer.features.place import with_packed_regions
 from rescorer.io.files import FilePath
 from rescorer.lm.combined import LanguageModel
 from rescorer.ngram.running_text import TEXTS_A_PIECE, RunningText
+from rescorer.ngram.wording import Wording
 from rescorer.records import Record
 from rescorer.storage.loading import open_model
 from rescorer.storage.registry import part_classes
 from rescorer.training.combiner import with_combiner
+from rescorer.training.language import language_of
 from rescorer.training.language_model import LmTrainer
 from rescorer.training.references import Transcribed, records_in, referenced
 from rescorer.training.reranking import LEAST_LISTS, with_reranker
@@ -30,6 +33,7 @@ log = logging.getLogger(__name__)
 CONTEXTS = ("time", "place", "prosody", "topic", "memory")
 
 _MOST_HELD_CHARACTERS = 40_000_000  # of text, as records for the context parts to learn from
+_LANGUAGE_SAMPLE = 2_000  # records
 _LEAST_TO_SPLIT = 20  # records
 _DEV_SHARE, _MOST_DEV_RECORDS = 10, 20_000  # one part in ten, but no more than this
 
@@ -56,9 +60,12 @@ def train(
         import_extra("torch", "neural")  # before any long work
     pretrained = Pretrained.open(settings["pretrained"]) if settings.get("pretrained") else None
     given = open_model(base).lm if base else None
-    more_text = RunningText()
+    remaining = records_in(records)
+    first = list(islice(remaining, _LANGUAGE_SAMPLE))
+    wording = Wording(given.ngram.vocabulary if given else None, language_of(first), learning=True)
+    more_text = RunningText(wording=wording)
     everything = referenced(
-        _held(records_in(records), more_text), "the corpus", with_packed_regions
+        _held(chain(first, remaining), more_text), "the corpus", with_packed_regions
     )
     decoded = sum(map(_has_one_decoder, everything))
     combining = any(map(has_several_sources, everything))

@@ -61,6 +61,29 @@ def test_training_learns_the_spoken_form(tmp_path, copies):
     assert columns(model, "it costs $9")["oov"] == 0
 
 
+def test_numbers_are_said_in_the_language_of_the_corpus():
+    german = train([{"text": "zimmer 21", "language": "de"}] * 3, context="none")
+    assert columns(german, "zimmer 21") == columns(german, "zimmer einundzwanzig")
+    untagged = train(["bitte schließe fenster 3", "öffne tür 4"], context="none")
+    assert "3" in untagged.lm.ngram.vocabulary.words
+    chinese = train(["温度是25度"] * 3, context="none")
+    assert columns(chinese, "25") == columns(chinese, "二十五")
+
+
+def test_a_base_keeps_its_own_words_and_learns_new_ones(tmp_path):
+    arpa(tmp_path / "base.arpa", ["25", "c", "打开"])
+    model = train(["$25 for the C++", "打开灯"], base=tmp_path / "base.arpa", context="none")
+    assert set(model.lm.ngram.vocabulary.words[3:]) == {
+        "25",
+        "c",
+        "打开",
+        "for",
+        "the",
+        "c++",
+        "灯",
+    }
+
+
 def test_an_explanation_has_a_token_for_each_written_word(builtin):
     best = builtin.rescore(nbest(("Pay $25 now", -1), ("pay twenty now", -9), explain=True))
     first, second = best.hypotheses
