@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rescorer.engine import Rescorer as Rescorer
     from rescorer.errors import InputError as InputError
+    from rescorer.glossary import Glossary as Glossary
     from rescorer.lm.state import State as State
     from rescorer.records import Hypothesis as Hypothesis
     from rescorer.records import Record as Record
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `rescorer --help` does not wait for NumPy and Numba.
 _HOMES = {
     "Rescorer": "engine",
+    "Glossary": "glossary",
     "InputError": "errors",
     "Hypothesis": "records",
     "Record": "records",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -45,6 +45,9 @@ from rescorer.storage import folder
 from rescorer.storage.loading import open_model
 from rescorer.tokens import Tokens
 
+if TYPE_CHECKING:
+    from rescorer.glossary import Glossary
+
 _NO_STATE = State()
 _UNTUNED = Tuning({})
 _CONTEXT_FIELDS = ("timestamp", "room", "regions", "audio", "volume", "prompt")
@@ -60,6 +63,7 @@ class Rescorer:
     proposers: tuple[Proposer, ...] = ()
     combiner: Learned | None = None  # what training showed of several recognizers
     first_pass_lm: Ngram | None = None
+    glossary: "Glossary | None" = None  # for every record; it is not saved
     # A call that makes it again, so that pickling need not copy arrays. `replace` drops it.
     _recipe: tuple[Any, ...] | None = field(default=None, init=False)
 
@@ -141,7 +145,10 @@ class Rescorer:
         self, state: State | None, turn_id: Name | None, speaker: Name | None, text: str
     ) -> State:
         """Add a turn that is known to be right, or replace the one with that id."""
-        return self.read(Record(turn_id, speaker=speaker, text=text), state)[2]
+        from rescorer.proposals.respelling.overheard import with_terms_of
+
+        state = self.read(Record(turn_id, speaker=speaker, text=text), state)[2]
+        return with_terms_of(text, turn_id, state, self.checksum)
 
     def read(self, record: Record, state: State | None) -> tuple[Tokens, Predictions, State]:
         """Follow a record's reference: its tokens, the parts' predictions, and the next state."""
@@ -156,11 +163,11 @@ class Rescorer:
 
     def moment(self, record: Record, state: State | None = None) -> Moment:
         if state is None:
-            return Moment(record, self.lm.ngram, _NO_STATE, _NO_STATE.heard, {})
+            return Moment(record, self.lm.ngram, _NO_STATE, _NO_STATE.heard, {}, self.glossary)
         if not isinstance(state, State):
             raise InputError("`state` takes the `state` of an earlier result")
         heard, carried = state.before(record.id, self.checksum)
-        return Moment(record, self.lm.ngram, state, heard, carried)
+        return Moment(record, self.lm.ngram, state, heard, carried, self.glossary)
 
     def weighed_as(self, kind: str) -> str:
         """The kind of first pass whose weights apply to a record of this kind."""
@@ -202,6 +209,11 @@ class Rescorer:
         others = tuple(other for other in self.proposers if other.name != proposer.name)
         model = replace(self, proposers=(*others, proposer))
         return model._remade_by(Rescorer.with_proposer, self, proposer)
+
+    def with_phrases(self, glossary: "Glossary") -> "Rescorer":
+        """This model with one more glossary for every record. It counts before those it has."""
+        model = replace(self, glossary=glossary + self.glossary if self.glossary else glossary)
+        return model._remade_by(Rescorer.with_phrases, self, glossary)
 
     def with_combiner(self, combiner: Learned | None) -> "Rescorer":
         return replace(self, combiner=combiner)._remade_by(Rescorer.with_combiner, self, combiner)

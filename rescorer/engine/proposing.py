@@ -8,6 +8,8 @@ import numpy as np
 from rescorer.engine.reading import Reading
 from rescorer.engine.scoring import score
 from rescorer.features.keys import encode
+from rescorer.lm.part import Moment
+from rescorer.lm.state import TERMS
 from rescorer.proposals.candidates import Candidates, Proposal
 from rescorer.proposals.joining import with_proposals
 from rescorer.proposals.proposer import Proposer
@@ -28,6 +30,8 @@ def propose(model: "Rescorer", reading: Reading, tuning: bool) -> Reading:
     for column in model.columns:
         if column.proposers and (tuning or reading.weights[column.name]):
             proposers += column.proposers
+    if not tuning and _may_respell(reading.moment):
+        proposers += _respellers(model.proposers)
     if not proposers:
         return reading
     candidates, proposals = reading.candidates, []
@@ -39,6 +43,18 @@ def propose(model: "Rescorer", reading: Reading, tuning: bool) -> Reading:
     if reading.moment.record.partial:  # what comes after the last word is yet to be said
         proposals = [one for one in proposals if not _appends(one, candidates)]
     return reading.with_candidates(with_proposals(candidates, proposals)) if proposals else reading
+
+
+def _may_respell(moment: Moment) -> bool:
+    record = moment.record
+    return bool(record.phrases or moment.standing or record.prompt or TERMS in moment.carried)
+
+
+def _respellers(saved: Sequence[Proposer]) -> list[Proposer]:
+    """The one that ships, unless the model has adapted its own."""
+    from rescorer.proposals.respelling.proposer import SHIPPED
+
+    return [] if any(one.name == SHIPPED.name for one in saved) else [SHIPPED]
 
 
 def _offers(model: "Rescorer", reading: Reading, proposers: Sequence[Proposer]) -> list[Proposal]:

@@ -30,7 +30,7 @@ class Reading(NamedTuple):
 def read(model: "Rescorer", moment: Moment, tuning: bool) -> Reading:
     """The record's list, its recognizers' combination, or else the best texts of its lattice."""
     record, searched = moment.record, None
-    phrases = Phrases.of(record.phrases) if record.phrases else None
+    phrases = Phrases(glossary) if (glossary := moment.glossary) else None
     if record.hypotheses:
         if has_several_sources(record):
             from rescorer.engine.combining import combined_candidates

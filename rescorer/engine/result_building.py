@@ -29,7 +29,7 @@ def build_result(scored: Scored, decision: Decision, model: "Rescorer") -> Resul
     for prediction in predictions.values():
         used += prediction.used
         warnings += prediction.warnings
-    if scored.matched is not None:
+    if any(scored.matched or ()):
         used.append("phrases")
     warnings += decision.warnings
     result = Result(
@@ -78,7 +78,7 @@ def _entries(scored: Scored, decision: Decision, indexes: Sequence[int]) -> list
             words[at],
             words[at] is not hypotheses[at].words,
             scored.matched[at] if scored.matched else None,
-            None if at < decoded else candidates.changes[at - decoded],
+            candidates.recased.get(at) if at < decoded else candidates.changes[at - decoded],
         )
         for at in indexes
     ]
@@ -99,7 +99,7 @@ def _credit_sources(
         entry.edits = combination.changes + (entry.edits or [])
     if not is_proposed:
         entry.first_pass_rank = combination.ranks[at]
-        entry.origin = "combination" if entry.edits else "decoder"
+        entry.origin = "combination" if at == 0 and combination.changes else "decoder"
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -78,7 +78,8 @@ def _with_lm_columns(model: "Rescorer", reading: Reading) -> Scored:
     logprob = lm.logprobs(tokens, predictions, learned)
     if moment.record.partial:
         logprob = np.where(tokens.word == END, 0.0, logprob)
-    taught = np.concatenate((learned, phrases.sentences.keys)) if phrases else learned
+    matches = phrases.matches(sentences) if phrases else None
+    taught = np.concatenate((learned, matches.keys)) if matches else learned
     unknown, scores["lm"], scores["words"], scores["oov"] = _lm_columns(
         tokens.key, tokens.word, tokens.parent, logprob, leaves, taught
     )
@@ -88,8 +89,8 @@ def _with_lm_columns(model: "Rescorer", reading: Reading) -> Scored:
         old_words = old.sentences if old else sentences
         scores["old_lm"] = text_logprobs(model.first_pass_lm.tables, old_words, ended)
     matched = None
-    if phrases:
-        scores["phrases"], matched = phrases.matches(sentences)
+    if matches:
+        scores["phrases"], matched, _ = matches
     if spoken is not None:
         candidates = candidates._replace(spoken=spoken)
     detail = Detail(tokens, leaves, logprob, unknown, predictions)

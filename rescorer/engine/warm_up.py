@@ -10,7 +10,7 @@ _MOMENT = {
     "room": "kitchen",
     "volume": {"step": 0.01, "db": [-60.0, -20.0, -25.0, -30.0] * 25},
     "prompt": "shall I turn it on, zzz?",
-    "phrases": ["turn on"],
+    "phrases": ["turn on", "Ternon Zzz"],
     "explain": True,
     "mbr": True,
 }

@@ -12,6 +12,7 @@ from rescorer.records import Record
 from rescorer.tokens import Tokens
 
 if TYPE_CHECKING:
+    from rescorer.glossary import Glossary
     from rescorer.lm.corpus import Fitting
     from rescorer.ngram.tables import Ngram
 
@@ -29,6 +30,7 @@ class Moment:
     state: State  # the conversation so far
     heard: np.ndarray  # its words before this turn, oldest first; see state.HEARD
     carried: Mapping[str, bytes]  # what each part's `carry` left after the previous turn
+    standing: "Glossary | None" = None  # the model's glossary, which holds for every record
     _computed: dict[str, Any] = field(default_factory=dict, init=False)
 
     def once(self, name: str, compute: Callable[[], Value]) -> Value:
@@ -36,6 +38,16 @@ class Moment:
         if name not in self._computed:
             self._computed[name] = compute()
         return self._computed[name]
+
+    @property
+    def glossary(self) -> "Glossary | None":
+        """The record's own phrases, and then the model's."""
+        if not (phrases := self.record.phrases):
+            return self.standing
+        from rescorer.glossary import Glossary
+
+        own = self.once("phrases", lambda: Glossary.of_record(phrases))
+        return own + self.standing if self.standing else own
 
     @property
     def prompt_keys(self) -> np.ndarray:

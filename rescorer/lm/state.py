@@ -17,6 +17,9 @@ from rescorer.records import Name
 HEARD = np.dtype([("key", "i8"), ("turn", "u4"), ("speaker", "u2"), ("weight", "u2")])
 CERTAIN = 65535
 REMEMBERED_WORDS = 3000
+TERMS = (
+    "terms"  # what carries the rare words of turns that are known to be right, as they are spelled
+)
 
 _KEPT_WORDS = REMEMBERED_WORDS + 200  # so that a resent turn sees all that it saw at first
 _CARRIED_TURNS = 4
@@ -62,6 +65,14 @@ class State:
         if carries or carried:
             carries += ((_turn_hash(turn_id), {**(carries[-1][1] if carries else {}), **carried}),)
         return State(_joined(self.heard, rows), model, carries[-_CARRIED_TURNS:])
+
+    def carrying(self, turn_id: Name | None, model: str, carried: Carried) -> "State":
+        """With `carried` known from this turn on. A turn with no id is the last."""
+        turn = _turn_hash(turn_id)
+        carries = self._carries_of(model) or ((turn, {}),)
+        first = max((at for at, carry in enumerate(carries) if carry[0] == turn), default=0)
+        later = tuple((t, {**was, **carried}) for t, was in carries[first:])
+        return State(self.heard, model, carries[:first] + later)
 
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode(

@@ -1,6 +1,7 @@
 """The texts that compete for one record: the decoder's own, and those proposed as edits to them."""
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +62,7 @@ class Candidates(NamedTuple):
     leads: Sequence[Lead] = ()
     spoken: Spoken | None = None  # the language model's words, where they are not the written ones
     combination: Combination | None = None
+    recased: Mapping[int, list[Change]] = MappingProxyType({})  # edits to the decoder's, in place
 
     @property
     def decoded(self) -> int:

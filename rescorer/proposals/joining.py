@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
+from msgspec.structs import replace
 
 from rescorer.features.keys import Sentences, encode
 from rescorer.proposals.candidates import Candidates, Edit, Lead, Proposal
@@ -84,12 +85,18 @@ def _added(candidates: Candidates, offered: list[Proposal], leads: list[Lead]) -
         if places[-1] == count + len(kept):
             kept.append(index)
             texts.append(keys[begin:end])
+    hypotheses, recased = list(candidates.hypotheses), {}
+    for proposal, place, (new, changes) in zip(offered, places[count:], edited, strict=True):
+        if place == proposal.source and proposal.odds is not None:  # only capitals have changed
+            written = {"text": new.text, "display": new.display, "words": new.words}
+            hypotheses[place], recased[place] = replace(hypotheses[place], **written), changes
     old_bounds = candidates.sentences.bounds
     new_bounds = old_bounds[-1] + np.cumsum([len(text) for text in texts[1:]], dtype=np.int64)
     sources = [*range(count), *(offered[index].source for index in kept)]
     unjudged = set(places[: len(places) - len(leads)])
     return candidates._replace(
-        hypotheses=candidates.hypotheses + [edited[index][0] for index in kept],
+        recased=recased,
+        hypotheses=hypotheses + [edited[index][0] for index in kept],
         sentences=Sentences(np.concatenate(texts), np.append(old_bounds, new_bounds)),
         scores={name: column[sources] for name, column in candidates.scores.items()},
         proposals=[offered[index] for index in kept],

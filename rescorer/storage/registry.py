@@ -21,7 +21,7 @@ COLUMNS = {
     "reranker": "rescorer.columns.reranker.column:Reranker",
     "pretrained": "rescorer.columns.pretrained.column:Pretrained",
 }
-PROPOSERS: dict[str, str] = {}
+PROPOSERS = {"respelling": "rescorer.proposals.respelling.proposer:Respeller"}
 
 
 class Registry(NamedTuple):

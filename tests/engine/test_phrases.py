@@ -8,7 +8,7 @@ def test_a_phrase_lifts_the_hypothesis_that_holds_it(toy):
         nbest(("turn on scones", -1), ("turn on sconce", -2), phrases=["On Sconce"])
     )
     assert [(one.text, one.phrases) for one in result.hypotheses] == [
-        ("turn on sconce", ["On Sconce"]),
+        ("turn On Sconce", ["On Sconce"]),
         ("turn on scones", []),
     ]
 

@@ -1,0 +1,155 @@
+"""Fit the judge of respellings: python -m fitting.judge SHARED
+
+The trees are fitted on the train splits, and the adjustment on the dev splits.
+"""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from fitting.cases import Case, english_cases, mandarin_cases
+from rescorer import Rescorer
+from rescorer.features.keys import encode
+from rescorer.proposals.respelling.evidence import EVIDENCE
+from rescorer.proposals.respelling.judge import CIRCUMSTANCES, DEPTH, FILE, Forest
+from rescorer.proposals.respelling.survey import ENGLISH, PINYIN, SPELLING, survey
+from rescorer.records import Record
+from rescorer.training.linear import fit_logistic
+from rescorer.training.respelling import judged_pairs, right_pairs
+
+# How much a wrong edit counts, beside a right one, in each kind of case. Chosen on dev.
+HARM = {
+    "books": 1.0,
+    "books, short list": 1.0,
+    "books, long list": 1.0,
+    "books, wrong": 1.0,
+    "names": 1.0,
+    "slides": 1.0,
+    "terms": 1.0,
+    "calls, wrong": 1.0,
+    "mandarin": 1.0,
+}
+TREES = {ENGLISH: 200, SPELLING: 80, PINYIN: 60}
+_COST = list(EVIDENCE).index("both, for each phone")
+
+
+class Examples(NamedTuple):
+    evidence: np.ndarray
+    right: np.ndarray
+    stands_for: np.ndarray  # how many pairs, since far ones are sampled
+    kind: np.ndarray
+
+    @property
+    def importance(self) -> np.ndarray:
+        harm = np.array([*HARM.values()])[self.kind]
+        return self.stands_for * np.where(self.right, 1.0, harm)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", type=Path, help="the folder that holds data/")
+    shared = parser.parse_args().shared
+    forests = {manner: fit_forest(examples_for(shared, manner), TREES[manner]) for manner in TREES}
+    save(forests, np.eye(len(CIRCUMSTANCES))[1])
+    save(forests, fit_adjustment(english_cases(shared, "dev")))
+
+
+def examples_for(shared: Path, manner: str) -> Examples:
+    cases = (mandarin_cases if manner == PINYIN else english_cases)(shared, "train")
+    draw, parts, words = np.random.default_rng(0), [], Counter()
+    for case in cases:
+        if manner == SPELLING and draw.random() > 0.3:
+            continue
+        text = case.hypotheses[0].text
+        surveyed = survey(text, encode([text]).keys, case.glossary, manner)
+        words[case.kind] += len(surveyed.spans)
+        for listed in (one for one in surveyed.lists if len(one.pairs)):
+            right = right_pairs(surveyed, listed, encode([case.reference]))
+            chance = np.where(
+                right, 1, np.exp(-14 * (listed.evidence[:, _COST] - 0.2)).clip(0.05, 1)
+            )
+            kept = draw.random(len(right)) < chance
+            kind = np.full(len(right), [*HARM].index(case.kind))
+            parts.append([column[kept] for column in (listed.evidence, right, 1 / chance, kind)])
+    print(f"{manner}: words of each kind, {dict(words)}", flush=True)
+    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def fit_forest(examples: Examples, trees: int) -> Forest:
+    boosted = HistGradientBoostingClassifier(
+        learning_rate=0.1,
+        max_iter=trees,
+        max_depth=DEPTH,
+        min_samples_leaf=40,
+        l2_regularization=10,
+        max_features=0.5,
+        max_bins=63,
+        monotonic_cst=list(EVIDENCE.values()),
+        early_stopping=False,
+        random_state=0,
+    ).fit(examples.evidence, examples.right, examples.importance)
+    splits = 2**DEPTH - 1
+    forest = Forest(
+        np.zeros((trees, splits), np.uint8),
+        np.zeros((trees, splits), np.float32),
+        np.zeros((trees, splits + 1), np.float32),
+    )
+
+    def copy(tree: int, nodes: np.ndarray, node: int, place: int) -> None:
+        """A leaf that comes early is repeated under splits that change nothing."""
+        if place >= splits:
+            forest.leaves[tree, place - splits] = nodes["value"][node]
+            return
+        children = nodes[["left", "right"]][node].item()
+        if nodes["is_leaf"][node]:
+            children = node, node
+        else:
+            forest.columns[tree, place] = nodes["feature_idx"][node]
+            forest.thresholds[tree, place] = nodes["num_threshold"][node]
+        for side, child in enumerate(children):
+            copy(tree, nodes, child, 2 * place + 1 + side)
+
+    for tree, predictor in enumerate(chain.from_iterable(boosted._predictors)):
+        copy(tree, predictor.nodes, 0, 0)
+    forest.leaves[0] += boosted._baseline_prediction.item()
+    sample = examples.evidence[::100]
+    if np.mean(np.abs(forest.odds(sample) - boosted.decision_function(sample)) > 1e-3) > 0.01:
+        raise RuntimeError("this scikit-learn keeps its trees in another way")
+    return forest
+
+
+def fit_adjustment(cases: Iterable[Case]) -> np.ndarray:
+    """The weights of other hypotheses and of confidences. The trees' own odds stay as they are."""
+    model, rows, right, importance = Rescorer.load(), [], [], []
+    for case in cases:
+        first = case.hypotheses[0]
+        if len(case.hypotheses) > 1 or (first.words and first.words[0].confidence is not None):
+            record = Record(hypotheses=case.hypotheses, text=case.reference)
+            circumstances, is_right = judged_pairs(model.with_phrases(case.glossary), [record])
+            rows.append(circumstances)
+            right.append(is_right)
+            importance.append(np.where(is_right, 1.0, HARM[case.kind]))
+    rows, right, importance = map(np.concatenate, (rows, right, importance))
+    rows[:, 0] = 0  # each circumstance has its own bias
+    weights = fit_logistic(rows, right, 2.0, np.eye(len(CIRCUMSTANCES))[1], importance)
+    return weights / weights[1]
+
+
+def save(forests: dict[str, Forest], weights: np.ndarray) -> None:
+    arrays = {
+        f"{manner}_{name}": array
+        for manner, forest in forests.items()
+        for name, array in forest._asdict().items()
+    }
+    np.savez_compressed(FILE, weights=weights, **arrays)
+    print(dict(zip(CIRCUMSTANCES, weights.round(2).tolist(), strict=True)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Respelling words that sound like a glossary's: search, evidence, judge, and the written edit."""

@@ -1,0 +1,49 @@
+"""Writing a phrase that was heard right in the glossary's own capitals."""
+
+from collections.abc import Iterator
+
+from rescorer.glossary import Glossary
+from rescorer.glossary.rarity import RARE, UNCOMMON, UNHEARD, commonness
+from rescorer.glossary.terms import Origin, Terms
+from rescorer.proposals.candidates import Candidates, Edit
+from rescorer.records import Record
+from rescorer.text.spans import word_spans
+from rescorer.tokens import Sentences
+
+_MOST_CANDIDATES, _MOST_SPELLINGS = 20, 100
+
+
+def recasings(
+    candidates: Candidates, glossary: Glossary, record: Record, english: bool
+) -> Iterator[tuple[int, Edit]]:
+    """Each with the candidate that it changes."""
+    count = min(candidates.decoded, _MOST_CANDIDATES)
+    sentences = Sentences(candidates.sentences.keys, candidates.sentences.bounds[: count + 1])
+    spans, offered = {}, None
+    for terms in glossary.lists:
+        for at, start, stop, form, inflected in terms.exact.find(sentences).tolist():
+            term, text = terms.as_written(form), candidates.hypotheses[at].text
+            if term.islower() or terms.boosts[form] < 0:
+                continue
+            if at not in spans:
+                spans[at] = word_spans(text)
+            written = text[spans[at][start].start : spans[at][stop - 1].end]
+            ending = written[len(term) :] if inflected else ""
+            if written.startswith(term) or written.lower() != (term + ending).lower():
+                continue
+            if offered is None:
+                offered = "\n".join(one.text for one in (record.hypotheses or ())[:_MOST_SPELLINGS])
+            is_offered = len(record.hypotheses or ()) > 1 and offered.count(term) > text.count(term)
+            has_capitals = not (written[1:].islower() or text.isupper())
+            if _is_meant(terms, form, is_offered or has_capitals, english):
+                yield at, Edit(start, stop, term + ending.lower(), f"is written “{term}”")
+
+
+def _is_meant(terms: Terms, form: int, taken_for_name: bool, english: bool) -> bool:
+    """Whether these words are the name, and no ordinary words: slack is not always Slack."""
+    logprobs = commonness(terms.keys_of(form))
+    if taken_for_name and terms.origin == Origin.LISTED:
+        return logprobs.min() < UNCOMMON
+    if len(logprobs) > 1:
+        return logprobs.min() < RARE
+    return english and logprobs[0] <= UNHEARD and terms.origin == Origin.LISTED

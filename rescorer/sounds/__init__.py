@@ -1,0 +1,1 @@
+"""How words sound: the dictionary, rules for words that it lacks, and which sounds are near."""
