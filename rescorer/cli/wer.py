@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     from rescorer.evaluation.glm import Glm
     from rescorer.evaluation.pairing import pair
     from rescorer.evaluation.terms import read_terms
-    from rescorer.evaluation.transcripts import Transcripts
+    from rescorer.evaluation.transcripts import DESCRIPTIONS, Transcripts
     from rescorer.evaluation.wer import word_errors
     from rescorer.formats.source import Source
 
@@ -101,10 +101,7 @@ def run(args: argparse.Namespace) -> None:
         print(msgspec.json.encode(report).decode())
     else:
         print("\n\n".join(word_error_sections(found)))
-        said, heard = (
-            LAYOUTS.get(str(side.layout), "a transcript to a file")
-            for side in (references, hypotheses)
-        )
+        said, heard = (DESCRIPTIONS[str(side.layout)] for side in (references, hypotheses))
         print(f"Read: references as {said}, hypotheses as {heard}", flush=True)
     for warning in found.warnings:
         log.warning("warning: %s", printable(warning))

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from rescorer.errors import InputError
-from rescorer.evaluation.transcripts import Transcripts, Utterance
+from rescorer.evaluation.transcripts import FOLDER, WHOLE, Transcripts, Utterance
 from rescorer.evaluation.wer import list_some
 from rescorer.formats import ctm, stm
 from rescorer.formats.layouts import could_be_ids
@@ -50,7 +50,14 @@ class Pairs:
 
 def pair(references: Transcripts, hypotheses: Transcripts) -> Pairs:
     """Also settles the layout of a file that could be plain lines or Kaldi text."""
-    if "stm" in (references.layout, hypotheses.layout):
+    layouts = references.layout, hypotheses.layout
+    if WHOLE in layouts:
+        if FOLDER in layouts:
+            raise InputError("a folder cannot be compared with a single transcript")
+        pairs = Pairs()
+        name = references.source.stem or "all"
+        pairs.add(name, references.whole_text(False), hypotheses.whole_text(True), None)
+    elif "stm" in layouts:
         pairs = _by_time(references, hypotheses)
     else:
         _settle_layouts(references, hypotheses)

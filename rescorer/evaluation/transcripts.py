@@ -1,6 +1,7 @@
 """A file of references or of hypotheses, in whichever layout it has."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -8,20 +9,19 @@ from typing import NamedTuple
 
 from rescorer.engine.first_pass import decoder_order
 from rescorer.errors import InputError, located
-from rescorer.formats import ctm, jsonl
-from rescorer.formats.layouts import HEAD_LINES, evident_layout, read_as
+from rescorer.formats import ctm, jsonl, read_records
+from rescorer.formats.detection import detected, files_to_read
+from rescorer.formats.layouts import HEAD_LINES, LAYOUTS, evident_layout, read_as
 from rescorer.formats.source import Source
 from rescorer.io.files import FilePath
 from rescorer.records import Record, parse_json
 
-FOLDER = "folder"
+FOLDER, WHOLE = "folder", "whole"
+DESCRIPTIONS = LAYOUTS | {FOLDER: "a transcript to a file", WHOLE: "one whole transcript"}
 
-_ENDING = re.compile(r"\.[a-z]\w{1,4}(\.gz)?$", re.IGNORECASE)
-_MEDIA = re.compile(r"\.(wav|flac|mp3|mp4|m4a|ogg|opus|sph|webm)$", re.IGNORECASE)
-_LAYOUT_BY_ENDING = {
-    "json": "jsonl",
-    **{name: name for name in ("jsonl", "ctm", "stm", "trn", "csv")},
-}
+_ENDINGS = re.compile(r"(\.(wav|flac|mp3|mp4|m4a|ogg|opus|webm))?\.[a-z]\w{1,4}(\.gz)?$", re.I)
+_OF_RECOGNIZERS = ("json", "srt", "vtt")
+_WITH_LAYOUTS = ("jsonl", "ctm", "stm", "trn", "csv", "tsv", *_OF_RECOGNIZERS)
 
 
 class Utterance(NamedTuple):
@@ -42,6 +42,10 @@ class Transcripts:
         source = Source(str(path))
         if source.path and source.path.is_dir():
             return Transcripts(source, [], FOLDER)
+        if layout is None and source.ending in _OF_RECOGNIZERS:
+            with detected(source) as (source, format):
+                if format not in (None, "jsonl", "vosk"):
+                    return Transcripts(source, [], WHOLE)
         lines = list(source.lines())
         head = list(islice(((at, line) for at, line in lines if line.strip()), HEAD_LINES))
         return Transcripts(source, lines, layout or evident_layout(source, head))
@@ -51,7 +55,9 @@ class Transcripts:
 
     def utterances(self, of_hypotheses: bool) -> list[Utterance]:
         if self.layout == FOLDER:
-            return self._files(of_hypotheses)
+            return list(self._files(of_hypotheses))
+        if self.layout == WHOLE:
+            return [_utterance(one, _heard(one) or "") for one in read_records(self.source.name)]
         if self.layout == "plain":
             return [Utterance(None, line.strip(), None, "") for _, line in self.lines]
         if self.layout == "ctm":
@@ -61,22 +67,16 @@ class Transcripts:
         records = read_as(self.layout or "kaldi", self.source, self.lines)
         return [_utterance(record, record.reference) for record in records]
 
-    def _files(self, of_hypotheses: bool) -> list[Utterance]:
-        """A transcript to a file, named by its path without endings. Of several, `.txt` wins."""
-        assert self.source.path
-        chosen: dict[str, list[Source]] = {}
-        for file in self.source.files():
-            path = Path(file.name).relative_to(self.source.path)
-            if not _MEDIA.search(path.name) and not any(part[0] == "." for part in path.parts):
-                name = _MEDIA.sub("", _ENDING.sub("", path.as_posix()))
-                chosen.setdefault(name, []).append(file)
-        found = []
-        for name, files in chosen.items():
-            texts = [file for file in files if file.name.lower().endswith(".txt")] or files
-            if len(texts) > 1:
-                raise InputError(f"{texts[0]} and {texts[1]} are both transcripts of {name!r}")
-            found.append(Utterance(name, _whole_text(texts[0], of_hypotheses), None, texts[0].name))
-        return found
+    def whole_text(self, of_hypotheses: bool) -> str:
+        self.layout = self.layout or "plain"
+        return " ".join(one.text for one in self.utterances(of_hypotheses) if one.text)
+
+    def _files(self, of_hypotheses: bool) -> Iterator[Utterance]:
+        """Each is named by its path in the folder, without endings."""
+        for file in files_to_read(self.source, "text"):
+            name = _ENDINGS.sub("", Path(file.name).relative_to(self.source.name).as_posix())
+            opened = Transcripts.open(file.name, None if file.ending in _WITH_LAYOUTS else "plain")
+            yield Utterance(name, opened.whole_text(of_hypotheses), None, file.name)
 
     def _recordings(self) -> list[Utterance]:
         recordings: dict[str, list[ctm.Timed]] = {}
@@ -102,12 +102,6 @@ class Transcripts:
                     _utterance(record, _heard(record) if of_hypotheses else record.reference)
                 )
         return found
-
-
-def _whole_text(file: Source, of_hypotheses: bool) -> str:
-    layout = _LAYOUT_BY_ENDING.get(file.ending.lstrip("."), "plain")
-    utterances = Transcripts.open(file.name, layout).utterances(of_hypotheses)
-    return " ".join(one.text for one in utterances if one.text)
 
 
 def _heard(record: Record) -> str | None:

@@ -82,6 +82,18 @@ def test_folders_are_paired_by_file_name(run):
     assert (found["missing"], found["extra"]) == (["b.1"], ["c"])
 
 
+def test_a_recognizers_own_file_is_one_transcript(run):
+    segments = [
+        {"start": at, "end": at + 1, "text": text} for at, text in enumerate(["Hi all,", "by."])
+    ]
+    files = {
+        "r/a.txt": "hi\nall\nbye\n",
+        "h/a.json": json.dumps({"text": "", "segments": segments}),
+    }
+    for found in (run("wer r h --json", **files), run("wer r/a.txt h/a.json --json")):
+        assert (found["errors"], found["words"]) == (1, 3)
+
+
 def test_eval_counts_terms_from_phrases_or_a_file(run):
     listed = nbest(("call sorvic at 5", -1), ("call Zorvik at 5", -1.1), phrases=["Zorvik"])
     records = [listed | {"text": "call Zorvik at five"}, nbest(("no", 0)) | {"text": "know"}]
