@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rescorer.kernels.compiled import kernel, total_of
+from rescorer.kernels.sorting import best_first
 
 Weights = dict[str, float]
 
@@ -87,7 +88,7 @@ def rank(
     for column in range(len(weights)):
         for index in range(len(totals)):
             totals[index] += weights[column] * columns[column, index]
-    order = np.argsort(-totals, kind="mergesort")
+    order = best_first(totals)
     shares = np.exp(confidence_scale * (totals - totals[order[0]]))
     return order, totals, shares / total_of(shares)
 

@@ -11,6 +11,7 @@ from rescorer.errors import InputError
 from rescorer.features.keys import Sentences, combine, encode
 from rescorer.kernels.compiled import kernel, total_of
 from rescorer.kernels.hashing import new_table, set_default
+from rescorer.kernels.sorting import best_first
 from rescorer.lattice import Lattice
 from rescorer.proposals.candidates import Candidates
 from rescorer.records import Hypothesis, Record
@@ -122,7 +123,7 @@ def _distinct(
     kept, kept_keys, kept_bounds = np.empty_like(bounds), np.empty_like(keys), np.zeros_like(bounds)
     seen, count = new_table(len(totals)), 0
     if np.isfinite(total_of(totals)):
-        for index in np.argsort(-totals, kind="mergesort"):
+        for index in best_first(totals):
             text, end = 0, kept_bounds[count]
             for position in range(bounds[index], bounds[index + 1]):
                 text, kept_keys[end] = combine(text, keys[position]), keys[position]

@@ -71,14 +71,14 @@ def _eight_bytes(text: bytes | np.ndarray, at: int) -> int:
 @kernel
 def split_keys(lines: bytes, line_count: int) -> tuple[np.ndarray, np.ndarray]:
     """Keys and bounds of the space-separated words on each of `line_count` lines."""
-    return _split(lines, line_count, 0)[:2]
+    return _split(lines, line_count, np.int64(0))[:2]  # a constant would compile its own copy
 
 
 @kernel
 def plain_keys(lines: bytes, line_count: int) -> tuple[np.ndarray, np.ndarray]:
     """As `split_keys`, in lower case. There are no bounds if the lines need more than that."""
     if is_plain(lines):
-        keys, bounds, lines_found = _split(lines, line_count, _LOWER_CASE)
+        keys, bounds, lines_found = _split(lines, line_count, np.int64(_LOWER_CASE))
         if lines_found == line_count:
             return keys, bounds
     return np.empty(0, np.int64), np.empty(0, np.int64)

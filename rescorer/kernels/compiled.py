@@ -1,24 +1,21 @@
 """How this package compiles its inner loops. Numba is configured here and nowhere else."""
 
-import inspect
-import sys
-import zlib
 from collections.abc import Callable
-from functools import cache, partial
-from pathlib import Path
+from functools import cache, partial, wraps
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 from rescorer.io.progress import tell_of_wait
+from rescorer.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # Numba tests a signed index for being negative, so the hottest loops count in unsigned numbers.
 ONE = np.uint64(1)
@@ -31,7 +28,16 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """A kernel that allocates no array. It skips reference counting, so calling it is free."""
-    return _compile(function, _nrt=False, forceinline=True)
+    alone = cache(lambda: _compile(function, _nrt=False))
+
+    @wraps(function)
+    def from_python(*arguments: Any) -> Any:
+        return alone()(*arguments)
+
+    # This way Numba compiles no entry for Python, nor a copy for each constant argument.
+    options = _OPTIONS | {"_nrt": False, "forceinline": True}
+    overload(from_python, jit_options=options, strict=False)(lambda *_: function)
+    return cast(Function, from_python)
 
 
 def arithmetic(function: Function) -> Function:
@@ -54,37 +60,11 @@ class _Notice(event.Listener):
 event.register("numba:compile", _Notice())
 
 
-class _Cache(FunctionCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        # Numba dates its cache by the kernel's own file, and would miss an edit to a callee.
-        self._cache_file._source_stamp = _source_stamp(function.__module__)
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Numba would first import its whole compiler, which takes a third of a command's time."""
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-
-
 def _compile(function: Function, **options: Any) -> Function:
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher: Any = numba.njit(**_OPTIONS, **options)(function)
     if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
-
-
-@cache
-def _source_stamp(module_name: str) -> int:
-    """A checksum of a module and of the modules whose kernels and tuple types it imports."""
-    module = sys.modules[module_name]
-    stamp = zlib.crc32(Path(inspect.getfile(module)).read_bytes())
-    imported = {
-        value.__module__
-        for value in vars(module).values()
-        if hasattr(value, "py_func") or (isinstance(value, type) and issubclass(value, tuple))
-    }
-    return hash((stamp, *map(_source_stamp, sorted(imported - {module_name}))))
 
 
 def bound(function: Function, *fixed: Any, like: tuple[Any, ...]) -> Callable[..., Any]:

@@ -11,6 +11,7 @@ import numpy as np
 from rescorer.features.keys import combine, keys_of
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.hashing import ABSENT, FACTOR, get, index_keys, new_table, set_default
+from rescorer.kernels.sorting import best_first
 
 HASH, START, STOP, RULE = range(4)  # the columns of `rewrites`
 _MOST_RULES_A_PATTERN = 8
@@ -113,5 +114,5 @@ def best_supported(
         elif first < row and weights[row] > weights[heaviest[first]]:
             heaviest[first] = row
     distinct = np.array(firsts)
-    leaders = distinct[np.argsort(-support[distinct], kind="mergesort")[:most]]
+    leaders = distinct[best_first(support[distinct])[:most]]
     return heaviest[leaders], support[leaders]

@@ -9,10 +9,12 @@ from rescorer.features.keys import combine
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.grouping import group_by
 from rescorer.kernels.hashing import ABSENT, set_default
+from rescorer.kernels.sorting import best_first
 from rescorer.ngram.tables import Tables, advance, start_state
 from rescorer.tokens import END
 
 EMPTY = -1  # the word id of a link without a word
+_HEAD_START = 0.1  # the share of the limit by which arcs may run ahead of the links passed
 
 ARC = np.dtype(
     [(name, "i4") for name in ("source", "target", "link", "history")]
@@ -58,7 +60,8 @@ def expand(links: Links, scoring: Scoring, cap: int) -> tuple[int, np.ndarray]:
 def _expand(
     links: Links, first: np.ndarray, incoming: np.ndarray, scoring: Scoring, cap: int, most: int
 ) -> tuple[int, np.ndarray]:
-    """Minus the number of arcs comes back in place of the states', if that passes `most`."""
+    """Minus the number of arcs comes back in place of the states', if it passes `most`
+    or is well on the way to."""
     node_count = len(first) - 1
     states, arcs = np.empty(node_count + 64, _STATE), np.empty(len(incoming) + 64, ARC)
     states[0].score, states[0].deficit, states[0].link, states[0].before = 0.0, 0.0, -1, -1
@@ -72,8 +75,9 @@ def _expand(
         into = incoming[first[node] : first[node + 1]]
         for link in into:
             arriving += first_state[links.source[link] + 1] - first_state[links.source[link]]
-        if arc_count + arriving > most:
-            return -(arc_count + arriving), arcs[:0]
+        reached, share = arc_count + arriving, first[node + 1] / len(incoming)
+        if reached > most * min(1, _HEAD_START + share):
+            return -int(reached / share), arcs[:0]
         if begin + arriving > len(states):
             states = _grown(states, begin, begin + arriving)
         if arc_count + arriving > len(arcs):
@@ -168,9 +172,9 @@ def _keep_best(states: np.ndarray, begin: int, end: int, arcs: np.ndarray, cap: 
     """Move a node's `cap` best states, and the arcs into them, to the front. Counts those arcs."""
     scores = np.empty(end - begin)
     for index in range(end - begin):
-        scores[index] = -states[begin + index].score
+        scores[index] = states[begin + index].score
     moved_to = np.full(end - begin, -1)
-    moved_to[np.argsort(scores, kind="mergesort")[:cap]] = 0
+    moved_to[best_first(scores)[:cap]] = 0
     kept = begin
     for index in range(end - begin):
         if moved_to[index] == 0:

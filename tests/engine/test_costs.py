@@ -7,6 +7,7 @@ from itertools import combinations
 import pytest
 
 from rescorer import limits
+from rescorer.errors import LimitError
 from rescorer.records import parse_record
 
 _WORDS = [
@@ -100,3 +101,11 @@ def test_a_long_lattice_gives_as_many_texts_as_a_record_may_hold(builtin, monkey
     result = builtin.rescore(sausage(200, top=1000))
     assert 2 < len(result.hypotheses) < 7
     assert result.text == builtin.rescore(sausage(200, top=1)).text
+
+
+def test_a_search_with_no_beam_is_refused_long_before_it_reaches_the_limit(builtin, monkeypatch):
+    monkeypatch.setattr(limits, "SEARCH_ARCS", limits.SEARCH_ARCS._replace(most=2000))
+    assert builtin.rescore(sausage(200, beam=0)).text
+    with pytest.raises(LimitError, match="narrower beam") as refusal:
+        builtin.rescore(sausage(5000, beam=0))
+    assert int(str(refusal.value).split()[0].replace(",", "")) > 10_000  # as foreseen, not reached

@@ -16,7 +16,7 @@ from rescorer.errors import InputError
 
 _WINDOW, _LEAST_WINDOW = 512, 16  # tokens in one tree
 _WINDOW_SETTINGS = ("max_position_embeddings", "sliding_window", "window_size")
-_REJOIN = 5  # see `Tree`
+_REJOIN = 4  # see `Tree`
 _UNIFORM_SHARE = 0.1
 _CALIBRATION = (
     "I'd like to book a table for two on Friday, somewhere near the station. Well, we could ask "

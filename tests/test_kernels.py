@@ -1,0 +1,55 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rescorer.kernels.sorting import best_first
+
+KERNEL = """
+from rescorer.kernels.compiled import kernel
+from mine.constants import STEP
+
+@kernel
+def step(number):
+    return number + STEP
+
+print(step(1), sum(step.stats.cache_hits.values()))
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs a kernel of a package in a new process. Gives its answer, and whether it was cached."""
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "__init__.py").touch()
+    (tmp_path / "mine" / "stepping.py").write_text(KERNEL)
+
+    def run(step, cache):
+        (tmp_path / "mine" / "constants.py").write_text(f"STEP = {step}")
+        command = [sys.executable, "-B", "-c", "import mine.stepping"]
+        env = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.split()
+
+    return run
+
+
+def test_a_kernel_is_cached_until_a_constant_that_it_imports_changes(run, tmp_path):
+    answers = [run(step, tmp_path / "cache") for step in (1, 1, 5)]
+    assert answers == [["2", "0"], ["2", "1"], ["6", "0"]]
+
+
+def test_a_kernel_runs_where_no_cache_can_be_written(run, tmp_path):
+    (tmp_path / "file").touch()
+    assert run(1, tmp_path / "file" / "cache") == ["2", "0"]
+
+
+@given(st.lists(st.integers(-3, 3), max_size=40))
+def test_best_first_is_a_stable_sort(values):
+    scores = np.array(values, float)
+    assert best_first(scores).tolist() == np.argsort(-scores, kind="stable").tolist()
