@@ -316,6 +316,11 @@ def test_a_short_nemo_list_is_not_filled_from_the_next(last):
         read("nemo", f"what time is it\t-1\nwhat time was it\t-2\n{last}", list_size=2)
 
 
+def test_a_transducers_lists_are_told_by_their_texts():
+    records = read("nemo", "shut the blinds\t-3\nshut the\t-2\nwhat time is it\t-4\nwhat time\t-3")
+    assert [one.hypotheses[0].text for one in records] == ["shut the blinds", "what time is it"]
+
+
 def test_nemo_marks_its_lists_in_json():
     lists = [
         [{"text": "no", "score": -1}],

@@ -5,6 +5,7 @@ A transducer ranks by score over length and writes the raw score, so the order i
 
 from collections.abc import Iterator
 from itertools import chain, islice, pairwise
+from math import gcd
 
 from rescorer.errors import InputError, located
 from rescorer.formats.decoders.common import (
@@ -68,10 +69,10 @@ def _unmarked(source: Source, lines: Lines) -> Iterator[Utterance]:
         numbers.append(number)
         texts.append(" ".join(text).strip())
         scores.append(read_score(score, source.place(number)))
-    size = list_size(scores, source.list_size, str(source))
+    size = _size(texts, scores, source)
     warnings = []
     if not source.list_size and (not source.is_request or size < len(scores)):
-        warnings = [f"taken as lists of {size}, going by the scores; --list-size makes sure"]
+        warnings = [f"taken as lists of {size}, going by scores and texts; --list-size makes sure"]
     for first in range(0, len(scores), size):
         one = slice(first, first + size)
         if seam := _seam(texts[one], scores[one]):
@@ -84,6 +85,17 @@ def _unmarked(source: Source, lines: Lines) -> Iterator[Utterance]:
         ]
         fields = {"hypotheses": beams, "ordered": True, "warnings": warnings}
         yield source.place(numbers[first]), fields
+
+
+def _size(texts: list[str], scores: list[float], source: Source) -> int:
+    try:
+        return list_size(scores, source.list_size, str(source))
+    except InputError:  # a transducer's scores also rise within a list, but its texts stay alike
+        breaks = [at for at in range(1, len(texts)) if not _alike(texts[at - 1], texts[at])]
+        size = gcd(len(texts), *breaks)
+        if source.list_size or size == 1 or len(breaks) + 1 != len(texts) // size:
+            raise
+        return size
 
 
 def _seam(texts: list[str], scores: list[float]) -> int | None:
