@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from rescorer.errors import InputError as InputError
     from rescorer.glossary import Glossary as Glossary
     from rescorer.lm.state import State as State
+    from rescorer.profiles import Profile as Profile
     from rescorer.records import Hypothesis as Hypothesis
     from rescorer.records import Record as Record
     from rescorer.results import Result as Result
@@ -20,6 +21,7 @@ _HOMES = {
     "Glossary": "glossary",
     "InputError": "errors",
     "Hypothesis": "records",
+    "Profile": "profiles",
     "Record": "records",
     "Result": "results",
     "State": "lm.state",

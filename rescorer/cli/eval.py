@@ -12,6 +12,7 @@ from rescorer.cli.inputs import add_input_options, add_skipping_option, read_inp
 from rescorer.cli.options import add_model_options, add_normalisation_option, load_model
 from rescorer.cli.outputs import refuse_overwriting
 from rescorer.cli.parallel import add_parallel_options
+from rescorer.cli.replay import Replayed, add_replay_options, replay
 from rescorer.errors import InputError
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="unless the gain is significant, over the first pass and over --compare",
     )
+    add_replay_options(parser)
     add_parallel_options(parser)
 
 
@@ -64,15 +66,19 @@ def run(args: argparse.Namespace) -> int:
 
     _check(args)
     with open_output(args.html) if args.html else nullcontext() as report:  # fails before the work
-        outcomes = _outcomes(args)
+        replayed = replay(args)
+        outcomes = _outcomes(args, replayed)
         found = summarise(outcomes, args.normalisation)
         if report:
             report.write(html.render(found, outcomes, _subject(args)))
     for warning in found.warnings:
         log.warning("warning: %s", printable(warning))
     if args.json:
-        print(msgspec.json.encode(found).decode())
+        curve = {"learning_curve": replayed.curve} if replayed else {}
+        print(msgspec.json.encode(msgspec.to_builtins(found) | curve).decode())
     else:
+        if replayed:
+            print(replayed.table(), end="\n\n")
         print("\n\n".join(tables.text_sections(found)), flush=True)
     failures = list(_failures(found, args))
     for failure in failures:
@@ -90,7 +96,7 @@ def _check(args: argparse.Namespace) -> None:
     refuse_overwriting(args, args.html)
 
 
-def _outcomes(args: argparse.Namespace) -> list["Outcome"]:
+def _outcomes(args: argparse.Namespace, replayed: Replayed | None) -> list["Outcome"]:
     from rescorer.engine import Rescorer
     from rescorer.evaluation.outcomes import Trial, walk
     from rescorer.evaluation.remote import Service
@@ -99,7 +105,7 @@ def _outcomes(args: argparse.Namespace) -> list["Outcome"]:
     from rescorer.jobs import spread
 
     terms = tuple(read_terms(args.terms)) if args.terms else None
-    records = read_input(args)
+    records = iter(replayed.test) if replayed else read_input(args)
     with ExitStack() as cleanup:
 
         def service(url: str) -> Service:
@@ -113,7 +119,9 @@ def _outcomes(args: argparse.Namespace) -> list["Outcome"]:
             rival = service(args.compare)
         elif args.compare:
             rival = Rescorer.load(args.compare, first_pass_lm=args.first_pass_lm)
-        if args.url:
+        if replayed:
+            trial = Trial(replayed.profile.model, replayed.profile.shared)
+        elif args.url:
             trial = Trial(service(args.url), rival)
         else:
             model = load_model(args)

@@ -18,6 +18,7 @@ _READ = (
     "phrases",
     "document",
     "terms",
+    "feedback",
 )
 _WRITTEN = ("out", "lattices", "html")
 

@@ -74,7 +74,9 @@ class CrossFit:
         """The model with a reranker fitted on all the folds, and weights for tuning to start at."""
         learned = self._fit(None)
         trained = replace(self._trained(learned), corrections=self._mine(None))
-        start = Tuning(learned.column_weights | {trained.name: 1.0}, search=self._tuning)
+        weights = learned.column_weights | {trained.name: 1.0}
+        weights["lm"] = max(weights["lm"], 0.0)  # or a word would lose by having been said
+        start = Tuning(weights, search=self._tuning)
         return self._model.with_column(trained).with_tunings({self.kind: start})
 
     def held_out(self, enough: float = inf) -> list[Judged]:

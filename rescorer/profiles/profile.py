@@ -1,0 +1,103 @@
+"""`Profile`: phrases, documents and feedback over a shared model, as one immutable object."""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from rescorer.engine import Rescorer
+from rescorer.glossary import Glossary
+from rescorer.profiles.fit import Fit
+from rescorer.profiles.lessons import Lesson, lesson_of
+from rescorer.profiles.mistakes import Mistakes
+from rescorer.profiles.part import Habits
+from rescorer.records import Phrase, Record, RecordLike, parse_record
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Profile:
+    """Rescore with its `model`. Each `with_` method costs only as much as what it adds."""
+
+    shared: Rescorer
+    glossary: Glossary = field(default_factory=Glossary)
+    lessons: Mapping[str, Lesson] = field(default_factory=dict)  # by record, oldest first
+    feedback: Mapping[str, Record] = field(default_factory=dict)  # kept only for `fitted`
+    fit: Fit | None = None
+    # The rest follow from the lessons.
+    habits: Habits = field(default_factory=Habits)
+    mistakes: Mistakes = field(default_factory=Mistakes)
+    terms: Counter[str] = field(default_factory=Counter)
+    learned_glossary: Glossary = field(default_factory=Glossary)
+
+    def with_glossary(
+        self, phrases: Sequence[str | Phrase] = (), documents: Sequence[str] = ()
+    ) -> "Profile":
+        """These phrases, and texts to learn terms from, in place of any that it had."""
+        return replace(self, glossary=Glossary.of(phrases, documents))
+
+    def with_feedback(self, records: Iterable[RecordLike]) -> "Profile":
+        """Learn from records that have the right `text`. One replaces any with the same `id`."""
+        named = {feedback_name(record): record for record in map(parse_record, records)}
+        taught = self.with_lessons(
+            {name: lesson_of(one, self.shared) for name, one in named.items()}
+        )
+        return replace(taught, feedback={**self.feedback, **named})
+
+    def with_lessons(self, lessons: Mapping[str, Lesson]) -> "Profile":
+        """`with_feedback`, for records whose lessons were worked out earlier."""
+        if not lessons:
+            return self
+        signed = [(self.lessons[name], -1) for name in lessons if name in self.lessons]
+        signed += [(lesson, 1) for lesson in lessons.values()]
+        terms, learned = self.terms, self.learned_glossary
+        if any(lesson.terms for lesson, _ in signed):
+            terms = terms.copy()
+            for lesson, sign in signed:
+                terms.update(dict.fromkeys(lesson.terms, sign))
+            terms = +terms
+            if terms.keys() != self.terms.keys():
+                learned = Glossary.of(sorted(terms))
+        return replace(
+            self,
+            lessons={**self.lessons, **lessons},
+            habits=self.habits.plus(signed, self.shared),
+            mistakes=self.mistakes.plus(
+                (mistake, sign) for lesson, sign in signed for mistake in lesson.mistakes
+            ),
+            terms=terms,
+            learned_glossary=learned,
+        )
+
+    def fitted(self) -> "Profile":
+        """With a reranker, corrections and weights, as far as they win on held-out feedback."""
+        from rescorer.profiles.fitting import fit_feedback
+
+        return self.with_fit(fit_feedback(self.shared, list(self.feedback.values())))
+
+    def with_fit(self, fit: Fit | None) -> "Profile":
+        """A fit that was made over another model is left out."""
+        return replace(self, fit=fit if fit and fit.suits(self.shared) else None)
+
+    @cached_property
+    def model(self) -> Rescorer:
+        """The shared model with all that was learned. It shares that model's arrays."""
+        model = self.shared
+        if self.lessons:
+            model = self.habits.over(model)
+        if self.fit:
+            model = self.fit.over(model)
+        if self.mistakes.corrected:
+            counts, words = self.habits.counts, self.habits.words
+            beside_fit = bool(self.fit and self.fit.tunings)
+            mistakes = replace(self.mistakes, counts=counts, words=words, beside_fit=beside_fit)
+            model = model.with_proposer(mistakes)
+        if glossary := self.glossary + self.learned_glossary:
+            model = model.with_phrases(glossary)
+        vars(model)["fingerprint"] = self.shared.fingerprint  # which results go on naming
+        return model
+
+
+def feedback_name(record: Record) -> str:
+    """A record with no id replaces no other."""
+    return uuid.uuid4().hex if record.id in (None, "") else f"id:{record.id}"
