@@ -37,6 +37,11 @@ def test_the_tutorial_runs_and_says_what_happens(tmp_path, monkeypatch):
     exec(example, {})
 
 
+def test_the_profile_example_runs():
+    (example,) = blocks("docs/profiles.md", "python")
+    exec(example, {})
+
+
 def test_the_memory_example_runs():
     (example,) = blocks("docs/models/conversation.md", "python")
     exec(example, {})

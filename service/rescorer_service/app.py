@@ -14,12 +14,16 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from rescorer.engine import Rescorer
+from rescorer.profiles.warm_up import warm_up_kernels
 from rescorer_service.api import routes, wer
 from rescorer_service.api.openapi import Specification
 from rescorer_service.api.rescore import RescoreRoute
 from rescorer_service.errors import error_response
 from rescorer_service.http.middleware import Middleware
 from rescorer_service.pages import add_pages
+from rescorer_service.profiles.copies import Profiles
+from rescorer_service.profiles.opening import open_profile_store
+from rescorer_service.profiles.routes import profile_routes
 from rescorer_service.settings import Settings
 from rescorer_service.stores import open_store
 from rescorer_service.work.aligning import aligning_apart
@@ -41,7 +45,8 @@ def create_app(settings: Settings, models: LiveModel, shared: Path | None = None
         open_store(settings, shared / "conversations.db" if shared else None)
     )
     queues = Queues(settings.max_queue)
-    rescoring = Rescoring(settings, models, conversations, queues)
+    profiles = Profiles(open_profile_store(settings), models)
+    rescoring = Rescoring(settings, models, conversations, profiles, queues)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -49,9 +54,12 @@ def create_app(settings: Settings, models: LiveModel, shared: Path | None = None
         gc.freeze()  # or each full collection would walk through all of Numba's objects
         gc.set_threshold(_GC_OBJECTS)
         tidying = asyncio.create_task(conversations.keep_tidy())
+        learning = asyncio.create_task(profiles.keep_tidy())
         with aligning_apart():
             yield
         tidying.cancel()
+        learning.cancel()
+        await profiles.store.close()
         await conversations.store.close()
 
     app = FastAPI(
@@ -67,6 +75,7 @@ def create_app(settings: Settings, models: LiveModel, shared: Path | None = None
     spec = Specification()
     app.include_router(routes.rescoring_routes(rescoring, queues, spec))
     app.include_router(routes.conversation_routes(rescoring, conversations, spec))
+    app.include_router(profile_routes(profiles, queues, settings, spec))
     app.include_router(routes.status_routes(models, conversations, spec))
     spec.install(app)
     add_pages(app)
@@ -80,7 +89,9 @@ def create_app(settings: Settings, models: LiveModel, shared: Path | None = None
 
 def warm_up() -> None:
     """Fill the caches with what serving the built-in model needs. The image's build calls it."""
-    Rescorer.load().warm_up()
+    model = Rescorer.load()
+    model.warm_up()
+    warm_up_kernels(model)
     wer.warm_up()
 
 

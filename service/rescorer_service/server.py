@@ -62,6 +62,8 @@ def _prepare(settings: Settings, private: Path | None) -> Callable[..., object]:
     logs.configure()
     if settings.redis_url:
         check_url(settings.redis_url, "--redis-url")
+    if settings.profiles_redis_url:
+        check_url(settings.profiles_redis_url, "--profiles-redis-url")
     models = NamedModel(settings, private)
     models.watch()
     return create_app(settings, models, private if settings.workers > 1 else None)

@@ -214,7 +214,7 @@ def test_every_example_in_the_docs_works(client):
         for example in body["content"]["application/json"]["examples"].values() if body else ():
             client.post(path.format(id=new_name()), json=example["value"]).raise_for_status()
             sent += 1
-    assert sent == 6
+    assert sent == 7
 
 
 @pytest.mark.parametrize("page", ["/", "/docs"])

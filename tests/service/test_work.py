@@ -16,6 +16,8 @@ from rescorer.columns.column import Column
 from rescorer.records import parse_record
 from rescorer_service.api import examples
 from rescorer_service.http.call import Call
+from rescorer_service.profiles.copies import Profiles
+from rescorer_service.profiles.opening import open_profile_store
 from rescorer_service.settings import Settings
 from rescorer_service.stores.memory import MemoryStore
 from rescorer_service.work.conversations import Conversations
@@ -52,7 +54,9 @@ def served(model, route, bodies):
 
     async def scenario():
         conversations = Conversations(MemoryStore(60, 99))
-        rescoring = Rescoring(Settings(), SimpleNamespace(current=model), conversations, Queues(64))
+        models = SimpleNamespace(current=model)
+        profiles = Profiles(open_profile_store(Settings(data="unused")), models)
+        rescoring = Rescoring(Settings(), models, conversations, profiles, Queues(64))
         calls = [Call("id", body=msgspec.json.encode(body)) for body in bodies]
         return await asyncio.gather(*map(getattr(rescoring, route), calls), return_exceptions=True)
 

@@ -16,7 +16,7 @@ class Turn(Struct, forbid_unknown_fields=True):
 
 
 class TurnReceipt(Struct):
-    """`kept` is false, with a warning, while the conversation store is away or full."""
+    """`kept` is false, with a warning, if the store is away or full, or the model cannot use it."""
 
     id: Name | None
     kept: bool

@@ -12,12 +12,14 @@ from rescorer_service import metrics
 from rescorer_service.api import parsing
 from rescorer_service.api.schemas import Turn, TurnReceipt
 from rescorer_service.http.call import Call
+from rescorer_service.profiles.copies import Profiles
 from rescorer_service.settings import Settings
 from rescorer_service.work.batches import Batch
 from rescorer_service.work.conversations import Conversations
 from rescorer_service.work.gathering import Gathering
 from rescorer_service.work.models import LiveModel
 from rescorer_service.work.queues import Queue, Queues, is_quick
+from rescorer_service.work.turns import remember
 
 _QUICK_TURN_BYTES = 2_000
 
@@ -26,10 +28,16 @@ class Rescoring:
     """Each request uses one model from start to end, even if another goes live meanwhile."""
 
     def __init__(
-        self, settings: Settings, models: LiveModel, conversations: Conversations, queues: Queues
+        self,
+        settings: Settings,
+        models: LiveModel,
+        conversations: Conversations,
+        profiles: Profiles,
+        queues: Queues,
     ) -> None:
         self._models = models
         self._conversations = conversations
+        self._profiles = profiles
         self._queues = queues
         self._on_loop, self._in_thread = Gathering(queues.short), Gathering(queues.gathered)
         self._parser = parsing.Parser(settings)
@@ -37,7 +45,7 @@ class Rescoring:
     async def one(self, call: Call) -> bytes:
         with self._queues.choose(call.body, slow=False) as queue:
             record = await queue.run(self._parser.one, await parsing.read_form(call), call.query)
-        model = await self._model_for(call.owner, record, self._models.current)
+        model = await self._profiles.model_for(call.owner, record, self._models.current)
         with self._queues.choose(call.body, slow=not is_quick(model, record)) as queue:
             step = partial(self._rescore, queue, model, record)
             if record.conversation is None:
@@ -57,7 +65,7 @@ class Rescoring:
             batch = Batch(queue, self._conversations, call.owner)
             for item in items:
                 if isinstance(item, Record):
-                    batch.add(await self._model_for(call.owner, item, model), item)
+                    batch.add(await self._profiles.model_for(call.owner, item, model), item)
                 else:
                     batch.outcomes.append(item)
             await batch.rescore(gather=model.slow)
@@ -74,12 +82,9 @@ class Rescoring:
             turn = await queue.run(parsing.read_as, Turn, call.body)
             if not conversation.strip():
                 return TurnReceipt(turn.id, False, ["an empty id names no conversation"])
-            step = partial(queue.run, _remember, model, turn)
-            _, warnings = await self._conversations.advance(call.owner, conversation, step)
-        return TurnReceipt(turn.id, not warnings, warnings)
-
-    async def _model_for(self, owner: str, record: Record, model: Rescorer) -> Rescorer:
-        return model
+            step = partial(queue.run, remember, model, turn)
+            unusable, unkept = await self._conversations.advance(call.owner, conversation, step)
+        return TurnReceipt(turn.id, not (unusable or unkept), unusable + unkept)
 
     async def _rescore(
         self, queue: Queue, model: Rescorer, record: Record, state: State | None
@@ -95,7 +100,3 @@ class Rescoring:
         if record.conversation is None or record.partial:
             return result, None
         return result, await queue.run(getattr, result, "state")
-
-
-def _remember(model: Rescorer, turn: Turn, state: State | None) -> tuple[None, State]:
-    return None, model.remember(state, turn.id, turn.speaker, turn.text)

@@ -1,0 +1,1 @@
+"""Profiles in the service: where they are kept, each worker's copies, fitting, and the routes."""
