@@ -5,9 +5,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, groupby, islice, zip_longest
 from pathlib import Path
 
 import msgspec
@@ -21,7 +20,7 @@ from rescorer import Record, Rescorer
 from tests.support.serving import Service, free_port, running, serving
 
 RESCORER = [sys.executable, "-m", "rescorer"]
-_ROUNDS = 3
+_STRETCH = 400  # requests
 _CONVERSATIONS = 32
 
 
@@ -71,21 +70,32 @@ def throughput(service: Service, shared: Path) -> Iterator[Figure]:
         subprocess.run([*RESCORER, "export", "-o", arpa], check=True)
         with running(peer, port, Path(folder) / "log", {"PEER_ARPA": arpa}):
             for name, (lists, count) in workloads.items():
-                plain = list_requests(lists, count)
-                yield _compared(name, (service.port, port), lambda _, plain=plain: plain)
+                kinds = {"": list_requests(lists, count)}
                 if name.startswith("10-best"):
-                    own = partial(_as_recorded, lists, count)
-                    yield _compared(f"{name}, with their own context", (service.port, port), own)
-                talking = partial(list_requests, lists, count)
-                yield _compared(f"{name}, in long conversations", (service.port, port), talking)
+                    at_once = _as_recorded(_side_by_side(lists), count, "b")
+                    kinds[", with their own context, in the file's order"] = _as_recorded(
+                        lists, count, "a"
+                    )
+                    kinds[", with their own context, 32 conversations at once"] = at_once
+                kinds[", in long conversations"] = list_requests(lists, count, name)
+                for kind, requests in kinds.items():
+                    yield _compared(name + kind, (service.port, port), requests)
 
 
-def _compared(name: str, ports: tuple[int, int], requests: Callable[[str], list[bytes]]) -> Figure:
-    """Both get the same bytes. `requests` takes a name for the round's conversations."""
-    rounds = (requests(f"{name}{turn}") for turn in range(_ROUNDS))
-    ours, theirs = np.max([[_rate(port, sent) for port in ports] for sent in rounds], axis=0)
-    shown = f"{ours:,.0f} ({ours / theirs:.1f}x)"
-    return Figure(f"Requests a second, {name}", shown, f"FastAPI + KenLM {theirs:,.0f}", "2x")
+def _compared(name: str, ports: tuple[int, int], requests: list[bytes]) -> Figure:
+    """Both get the same bytes, a stretch at a time, so that noise falls on both alike."""
+    stretches = (requests[at : at + _STRETCH] for at in range(0, len(requests), _STRETCH))
+    rates = np.array([[_rate(port, sent) for port in ports] for sent in stretches])
+    (ours, theirs), ratio = np.median(rates, axis=0), np.median(rates[:, 0] / rates[:, 1])
+    shown = f"{ours:,.0f} ({ratio:.1f}x)"
+    return Figure(f"Requests a second, {name}", shown, f"FastAPI + KenLM {theirs:,.0f}")
+
+
+def _side_by_side(lists: list[Record]) -> list[Record]:
+    """Conversations in progress at once, each with a turn at a time, as callers make them."""
+    whole = [list(turns) for _, turns in groupby(lists, lambda one: one.conversation)]
+    lines = (chain(*whole[first::_CONVERSATIONS]) for first in range(_CONVERSATIONS))
+    return [one for turns in zip_longest(*lines) for one in turns if one is not None]
 
 
 def _as_recorded(lists: list[Record], count: int, label: str) -> list[bytes]:
