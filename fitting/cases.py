@@ -20,6 +20,7 @@ from rescorer.records import Hypothesis, Record
 from rescorer.text.normalisation import normalise
 
 _LONG_RECORD = 60  # sentences
+_LONG_LIST = 2_500  # phrases
 
 
 class Case(NamedTuple):
@@ -41,7 +42,7 @@ def _read_books(shared: Path, split: str, draw: random.Random) -> Iterator[Case]
     for batch in _batches(records(shared, "biasing", split), 20):
         said = {id(one): _said(one) for one in batch}
         every = sorted({word for words in said.values() for word in words})
-        size = draw.choice([500, 2000, 2000, 8000])
+        size = draw.choice([500, 2000, 2000, 2000, 8000])
         large = Glossary.of(every + draw.sample(rare_words(shared), size))
         wrong = _wrong_glossary(shared, batch, draw)
         for record in batch:
@@ -54,7 +55,7 @@ def _read_books(shared: Path, split: str, draw: random.Random) -> Iterator[Case]
             yield Case("books, short list", lower, reference, Glossary.of(short))
             for hypotheses in (best, lower):
                 yield Case("books, long list", hypotheses, reference, large)
-                yield Case("books, wrong", hypotheses, reference, wrong)
+                yield Case(_wrong_kind("books", wrong), hypotheses, reference, wrong)
 
 
 def _call(shared: Path, call: object, turns: list[Record], draw: random.Random) -> Iterator[Case]:
@@ -74,7 +75,7 @@ def _call(shared: Path, call: object, turns: list[Record], draw: random.Random) 
                 ("names", people if draw.random() < 0.3 else None, 1.0),
                 ("slides", document if draw.random() < 0.5 else None, 0.3),
                 ("terms", terms, 0.6),
-                ("calls, wrong", wrong, 0.4),
+                (wrong and _wrong_kind("calls", wrong), wrong, 0.4),
             ]:
                 if glossary:
                     for pair in [whole] if draw.random() < long_share else sentences:
@@ -102,7 +103,11 @@ def _wrong_glossary(shared: Path, turns: Sequence[Record], draw: random.Random) 
     size, kind = draw.choice([20, 100, 300, 1500, 5000, 5000, 5000, 20_000]), draw.randrange(4)
     pool = rare_words(shared) if kind < 2 else general_english().ngram.vocabulary.words[3:]
     words = unsaid(draw.sample(pool, size), turns)
-    return Glossary.of(full_names(words, size // 2, draw) if kind == 3 else words)
+    return Glossary.of(full_names(words, len(words), draw) if kind == 3 else words)
+
+
+def _wrong_kind(corpus: str, glossary: Glossary) -> str:
+    return f"{corpus}, {'long' if len(glossary) > _LONG_LIST else 'short'} and wrong"
 
 
 def mandarin_cases(shared: Path, split: str) -> Iterator[Case]:

@@ -28,11 +28,13 @@ HARM = {
     "books": 1.0,
     "books, short list": 1.0,
     "books, long list": 1.0,
-    "books, wrong": 1.0,
+    "books, short and wrong": 1.0,
+    "books, long and wrong": 1.0,
     "names": 1.0,
     "slides": 1.0,
     "terms": 1.0,
-    "calls, wrong": 1.0,
+    "calls, short and wrong": 1.0,
+    "calls, long and wrong": 1.0,
     "mandarin": 1.0,
 }
 TREES = {ENGLISH: 200, SPELLING: 80, PINYIN: 60}
@@ -72,7 +74,7 @@ def examples_for(shared: Path, manner: str) -> Examples:
         for listed in (one for one in surveyed.lists if len(one.pairs)):
             right = right_pairs(surveyed, listed, encode([case.reference]))
             chance = np.where(
-                right, 1, np.exp(-14 * (listed.evidence[:, _COST] - 0.2)).clip(0.05, 1)
+                right, 1, np.exp(-14 * (listed.evidence[:, _COST] - 0.25)).clip(0.1, 1)
             )
             kept = draw.random(len(right)) < chance
             kind = np.full(len(right), [*HARM].index(case.kind))

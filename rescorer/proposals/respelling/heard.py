@@ -17,19 +17,17 @@ from rescorer.text.spans import Span
 from rescorer.tokens import UNKNOWN
 
 # Bits of `marks`: how a word is written.
-OPENS_SENTENCE, AFTER_PAUSE, CAPITAL, LOWER_CASE, NUMBER = (1 << bit for bit in range(5))
+OPENS_SENTENCE, AFTER_PAUSE, CAPITAL, LOWER_CASE = 1, 2, 4, 8
 FACTS = np.dtype(
     [
         ("commonness", "f4"),
         ("logprob", "f4"),  # in its context
-        ("state", "i4"),  # of the n-gram, before it
         ("listed_until", "i4"),  # where the longest form that it is in stops; 0 if it is in none
         ("marks", "i4"),
     ]
 )
 
 _SENTENCE_END = re.compile(r"[.!?…。！？\n]")
-_DIGIT = re.compile(r"\d")
 _ABBREVIATIONS = frozenset(("dr", "mr", "mrs", "ms", "st", "prof"))
 
 
@@ -66,7 +64,7 @@ def _marks(text: str, spans: Sequence[Span]) -> list[int]:
             mark = OPENS_SENTENCE if ends else AFTER_PAUSE * bool(gap[is_short:].strip())
         if is_cased and mark != OPENS_SENTENCE:
             mark |= LOWER_CASE if text[start:end].islower() else CAPITAL
-        marks.append(mark if word.isalpha() or not _DIGIT.search(word) else mark | NUMBER)
+        marks.append(mark)
         previous, done = word, end
     return marks
 
@@ -87,10 +85,10 @@ def _facts(
 ) -> np.ndarray:
     facts, state = np.zeros(len(keys), FACTS), start_state(tables)
     for at in range(len(keys)):
-        facts[at].marks, facts[at].commonness = marks[at], UNHEARD
+        facts[at].marks, facts[at].commonness, facts[at].logprob = marks[at], UNHEARD, UNHEARD
         if english:
             state = start_state(tables) if marks[at] & OPENS_SENTENCE else state
-            facts[at].state, facts[at].commonness = state, word_commonness(tables, keys[at])
+            facts[at].commonness = word_commonness(tables, keys[at])
             facts[at].logprob, state = step(tables, state, keys[at])
     for row in range(len(found)):
         for at in range(found[row, START], found[row, STOP]):

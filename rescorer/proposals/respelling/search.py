@@ -22,8 +22,9 @@ PAIR = np.dtype(
 )
 
 _MOST_WORDS = 12
-_MOST_COMPARED = 400  # for one stretch, which bounds the time for a list of look-alikes
-_FARTHEST = 0.38  # the distance by sound, for each phone
+_MOST_COMPARED = 600  # for one stretch, which bounds the time for a list of look-alikes
+_SOUND_SHARE = 0.62  # of the highest cost, which the distance by sound may take
+_SHORT_LIST = 40
 _NO_PAIR = 9.0
 
 
@@ -37,15 +38,20 @@ class _Work(NamedTuple):
 
 
 def near_pairs(heard: Heard, index: NearIndex, size: int) -> np.ndarray:
-    """The two nearest sayings of each stretch. The longer the list, the nearer they must be."""
-    return _near_pairs(heard, index, PARAMS[0] * log(max(size / 40, 1)), np.array(PARAMS, float))
+    """The two nearest sayings of each stretch, of a list of `size` phrases."""
+    return _near_pairs(heard, index, log(max(size / _SHORT_LIST, 1)))
 
 
-PARAMS = [5.8, 20, 0, 0, 0.38, 0, 0]
+@inner
+def _bar(crowding: float, is_ordinary: bool) -> tuple[float, int]:
+    """The highest cost, and the index's handicap, past which the judge would hardly ever agree."""
+    if is_ordinary:
+        return max(0.5 - 0.1 * crowding, 0.15), int(20 + 13 * crowding)
+    return 0.64 - 0.045 * crowding, int(6.5 * crowding)
 
 
 @kernel
-def _near_pairs(heard: Heard, index: NearIndex, handicap: float, params: np.ndarray) -> np.ndarray:
+def _near_pairs(heard: Heard, index: NearIndex, crowding: float) -> np.ndarray:
     size = len(index.sayings)
     lanes, marks = np.empty(size, np.uint16), np.zeros(size // 8 + 2, np.int64)
     near, rows = np.empty(_MOST_COMPARED + 8, np.int64), np.empty((2, LONGEST + 1), np.float32)
@@ -54,7 +60,7 @@ def _near_pairs(heard: Heard, index: NearIndex, handicap: float, params: np.ndar
     for start in range(len(heard.keys)):
         if count + 2 * _MOST_WORDS > len(pairs):
             pairs = np.concatenate((pairs, pairs))
-        count = _search_from(heard, start, index, handicap, work, pairs, count, params)
+        count = _search_from(heard, start, index, crowding, work, pairs, count)
     return pairs[:count]
 
 
@@ -63,11 +69,10 @@ def _search_from(
     heard: Heard,
     start: int,
     index: NearIndex,
-    handicap: float,
+    crowding: float,
     work: _Work,
     pairs: np.ndarray,
     count: int,
-    params: np.ndarray,
 ) -> int:
     """Add the pairs of the stretches that begin at `start` to `pairs[:count]`. Returns `count`."""
     words, lanes, best = heard.said.words, work.lanes, work.best
@@ -84,20 +89,20 @@ def _search_from(
         for at in range(words[stop - 1].phone, min(words[stop].phone, begin + LANE)):
             hear(lanes[low:], index.masks[heard.said.phones[at], low:])
         rarest, logprob = min(rarest, last.commonness), logprob + last.logprob
-        if heard.facts[start].listed_until >= stop or logprob > -params[2] - params[3] * handicap:
+        if heard.facts[start].listed_until >= stop or -logprob < min(3 + 2 * crowding, 10):
             continue
         high = index.first_of_length[length + length // 2 + 2]
-        strictness = handicap + params[1] * (rarest > UNCOMMON) - 7 * words[stop - 1].ending_phones
+        highest, handicap = _bar(crowding, rarest > UNCOMMON)
+        handicap -= 7 * words[stop - 1].ending_phones
         work.marks[(high - low) // 8] = 0
         lengths = index.lengths[low:high]
-        mark_near(lanes[low:high], lengths, min(length, LANE), int(strictness), work.flags)
+        mark_near(lanes[low:high], lengths, min(length, LANE), handicap, work.flags)
 
         best[0].cost = best[1].cost = _NO_PAIR
         best[2].start, best[2].stop = start, stop
-        farthest = params[4] - params[5] * handicap - params[6] * (rarest > UNCOMMON)
         for at in range(marked(work.marks[: (high - low + 7) // 8], work.near)):
             best[2].saying = low + work.near[at]
-            if _compare(heard, index, farthest, best, work.rows):
+            if _compare(heard, index, highest, best, work.rows):
                 _keep_if_nearest(best, index.sayings)
         for rank in range(2):
             if best[rank].cost < _NO_PAIR:
@@ -122,7 +127,7 @@ def _keep_if_nearest(best: np.ndarray, sayings: np.ndarray) -> None:
 
 @inner
 def _compare(
-    heard: Heard, index: NearIndex, farthest: float, best: np.ndarray, rows: np.ndarray
+    heard: Heard, index: NearIndex, highest: float, best: np.ndarray, rows: np.ndarray
 ) -> bool:
     """Fill in the pair `best[2]`, and say whether it is near enough to be judged."""
     pair = best[2]
@@ -155,14 +160,14 @@ def _compare(
         phone_count(heard.said, pair.start, pair.stop) - keeps * word.ending_phones,
         phone_count(index.said, saying.start, saying.stop),
     )
-    if by_sound > farthest * length:
+    if by_sound > _SOUND_SHARE * highest * length:
         return False
     written = heard.said.letters[words[start].letter : words[stop].letter - keeps]
     by_letter = distance(written, index.said.letters[term[first].letter : term[last].letter], rows)
     pair.head, pair.tail, pair.keeps_ending = start - pair.start, pair.stop - stop, keeps
     pair.by_sound, pair.by_letter = by_sound, by_letter
     pair.cost = (by_sound + 0.5 * by_letter + 0.05 * keeps) / length
-    return True
+    return pair.cost <= highest
 
 
 @inner
