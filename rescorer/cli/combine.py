@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from rescorer.cli.inputs import add_reading_options, completed, read_decoded
 from rescorer.cli.numbers import positive_integer
-from rescorer.cli.options import add_model_options, load_model
+from rescorer.cli.options import add_glossary_options, add_model_options, load_model
 from rescorer.cli.outputs import refuse_emptying, refuse_overwriting
 from rescorer.cli.parallel import add_parallel_options
 from rescorer.cli.rescore import results_of
@@ -34,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_reading_options(parser, "told from each input", picks_sources=False)
     add_model_options(parser)
+    add_glossary_options(parser)
     add_parallel_options(parser)
     group = parser.add_argument_group("writing the results")
     group.add_argument("-o", "--out", metavar="OUT", help="default: standard output")

@@ -9,7 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rescorer.cli.inputs import add_input_options, add_skipping_option, read_input
-from rescorer.cli.options import add_model_options, add_normalisation_option, load_model
+from rescorer.cli.options import (
+    add_glossary_options,
+    add_model_options,
+    add_normalisation_option,
+    load_model,
+    with_glossary,
+)
 from rescorer.cli.outputs import refuse_overwriting
 from rescorer.cli.parallel import add_parallel_options
 from rescorer.cli.replay import Replayed, add_replay_options, replay
@@ -28,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser)
     add_skipping_option(parser)
     add_model_options(parser)
+    add_glossary_options(parser)
     parser.add_argument(
         "--url", help="evaluate this running service instead; its key goes in RESCORER_API_KEY"
     )
@@ -89,6 +96,8 @@ def run(args: argparse.Namespace) -> int:
 def _check(args: argparse.Namespace) -> None:
     if args.url and (args.model or args.first_pass_lm):
         raise InputError("--url evaluates the service's own model; add a local one with --compare")
+    if args.url and (args.phrases or args.document):
+        raise InputError("--url evaluates the service's own glossary; give the files to `serve`")
     if args.cluster and (args.url or _is_url(args.compare)):
         raise InputError("a service is called from this machine; use --jobs in place of --cluster")
     if args.html == "-":
@@ -104,7 +113,8 @@ def _outcomes(args: argparse.Namespace, replayed: Replayed | None) -> list["Outc
     from rescorer.io.progress import progress
     from rescorer.jobs import spread
 
-    terms = tuple(read_terms(args.terms)) if args.terms else None
+    listed = [args.terms] if args.terms else args.phrases
+    terms = tuple(term for path in listed for term in read_terms(path)) if listed else None
     records = iter(replayed.test) if replayed else read_input(args)
     with ExitStack() as cleanup:
 
@@ -118,7 +128,9 @@ def _outcomes(args: argparse.Namespace, replayed: Replayed | None) -> list["Outc
         if _is_url(args.compare):
             rival = service(args.compare)
         elif args.compare:
-            rival = Rescorer.load(args.compare, first_pass_lm=args.first_pass_lm)
+            rival = with_glossary(
+                Rescorer.load(args.compare, first_pass_lm=args.first_pass_lm), args
+            )
         if replayed:
             trial = Trial(replayed.profile.model, replayed.profile.shared)
         elif args.url:

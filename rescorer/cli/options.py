@@ -21,6 +21,16 @@ def add_model_options(parser: argparse.ArgumentParser, first_pass_lm: bool = Tru
         )
 
 
+def add_glossary_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("names and terms, for every record (each may be repeated)")
+    group.add_argument(
+        "--phrases", action="append", metavar="FILE", help="a phrase to a line, or a table"
+    )
+    group.add_argument(
+        "--document", action="append", metavar="FILE", help="a plain text to find terms in"
+    )
+
+
 def add_pretrained_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pretrained",
@@ -41,4 +51,14 @@ def add_normalisation_option(parser: argparse.ArgumentParser) -> None:
 def load_model(args: argparse.Namespace) -> "Rescorer":
     from rescorer.engine import Rescorer
 
-    return Rescorer.load(args.model, first_pass_lm=getattr(args, "first_pass_lm", None))
+    model = Rescorer.load(args.model, first_pass_lm=getattr(args, "first_pass_lm", None))
+    return with_glossary(model, args)
+
+
+def with_glossary(model: "Rescorer", args: argparse.Namespace) -> "Rescorer":
+    phrases, documents = (getattr(args, name, None) or () for name in ("phrases", "document"))
+    if not (phrases or documents):
+        return model
+    from rescorer.glossary.files import read_glossary
+
+    return model.with_phrases(read_glossary(phrases, documents))

@@ -12,7 +12,7 @@ from pathlib import Path
 from rescorer import limits
 from rescorer.cli.inputs import add_input_options, read_input
 from rescorer.cli.numbers import number_from, positive_integer
-from rescorer.cli.options import add_model_options, load_model
+from rescorer.cli.options import add_glossary_options, add_model_options, load_model
 from rescorer.cli.outputs import refuse_emptying, refuse_overwriting
 from rescorer.cli.parallel import add_parallel_options
 from rescorer.errors import InputError, located
@@ -36,6 +36,7 @@ _TRANSCRIPTS = (
 def configure(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser)
     add_model_options(parser)
+    add_glossary_options(parser)
     add_parallel_options(parser)
 
     group = parser.add_argument_group("rescoring (a record's own field overrides each)")

@@ -10,6 +10,8 @@ from rescorer.cli.numbers import positive_integer
 from rescorer.errors import InputError
 from rescorer_service.settings import Settings
 
+_FILE_LISTS = ("phrases", "document")  # a flag for each file; a variable lists them as PATH does
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Each flag has a variable too: --max-batch is RESCORER_MAX_BATCH. Flags win."
@@ -17,6 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         flag, about = "--" + setting.name.replace("_", "-"), setting.metadata
         if setting.type is bool:
             parser.add_argument(flag, action="store_true", default=None, help=about["help"])
+        elif setting.name in _FILE_LISTS:
+            parser.add_argument(flag, action="append", **about)
         else:
             shown = f" (default: {setting.default})" if setting.default else ""
             parser.add_argument(
@@ -32,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _value(setting: Field[Any], args: argparse.Namespace) -> Any:
     if (flagged := getattr(args, setting.name)) is not None:
-        return flagged
+        return tuple(flagged) if setting.name in _FILE_LISTS else flagged
     variable = f"RESCORER_{setting.name.upper()}"
     text = os.environ.get(variable, "").strip()
     # Kubernetes gives every pod NAME_PORT=tcp://... for each Service called NAME.
@@ -46,6 +50,7 @@ def _value(setting: Field[Any], args: argparse.Namespace) -> Any:
 
 def _reader(setting: Field[Any]) -> Callable[[str], Any]:
     by_name: dict[str, Callable[[str], Any]] = {"port": _port, "api_keys": _keys}
+    by_name |= dict.fromkeys(_FILE_LISTS, lambda text: tuple(text.split(os.pathsep)))
     by_type: dict[object, Callable[[str], Any]] = {int: positive_integer, bool: _switch}
     return by_name.get(setting.name) or by_type.get(setting.type, str)
 

@@ -2,7 +2,12 @@ import argparse
 import logging
 
 from rescorer.cli.inputs import add_input_options, add_skipping_option, read_input
-from rescorer.cli.options import add_model_options, add_pretrained_option, load_model
+from rescorer.cli.options import (
+    add_glossary_options,
+    add_model_options,
+    add_pretrained_option,
+    load_model,
+)
 from rescorer.cli.parallel import add_parallel_options
 
 log = logging.getLogger(__name__)
@@ -12,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser, "DEV")
     add_skipping_option(parser)
     add_model_options(parser)
+    add_glossary_options(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="where to save the model")
     add_pretrained_option(parser)
     add_parallel_options(parser)

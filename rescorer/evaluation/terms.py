@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 
 from rescorer.evaluation.alignments import Alignments, Normalisation, WordPair, normalised
 from rescorer.evaluation.counts import Counts
-from rescorer.formats.source import Source
+from rescorer.formats.glossaries import read_phrases
 from rescorer.io.files import FilePath
 from rescorer.text.scripts import has_unspaced
 
@@ -90,7 +90,7 @@ def term_errors(steps: str, pairs: Sequence[WordPair], terms: Terms) -> TermErro
 
 
 def read_terms(path: FilePath) -> list[str]:
-    return [line.strip() for _, line in Source(str(path)).lines() if line.strip()]
+    return [one if isinstance(one, str) else one.text for one in read_phrases(path)]
 
 
 @lru_cache(maxsize=4)

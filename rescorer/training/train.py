@@ -25,6 +25,7 @@ from rescorer.training.language import language_of
 from rescorer.training.language_model import LmTrainer
 from rescorer.training.references import Transcribed, records_in, referenced
 from rescorer.training.reranking import LEAST_LISTS, with_reranker
+from rescorer.training.respelling import with_adapted_judge
 from rescorer.training.split import folds
 from rescorer.training.tune import fit_weights
 
@@ -109,12 +110,13 @@ def train(
         log.warning("The weights are not tuned: no dev record has decoder output")
     if decoded_dev and (pretrained or not reranked):
         model = fit_weights(model, decoded_dev)
+    model = with_adapted_judge(model, held_out)
     if fitting is not everything:  # the choices are made, so the n-gram may now learn from all
         parts, gates, combiner = model.lm.parts, model.lm.gates, model.combiner
-        columns, tunings = model.columns, model.tunings
+        columns, tunings, proposers = model.columns, model.tunings, model.proposers
         del model, refit  # so that two large n-grams are not held at once
         lm = LanguageModel(trainer.ngram(everything), parts, gates)
-        model = Rescorer(lm, columns, tunings, combiner=combiner)
+        model = Rescorer(lm, columns, tunings, proposers=proposers, combiner=combiner)
     return model
 
 

@@ -11,6 +11,7 @@ from rescorer.jobs import spread
 from rescorer.records import Record
 from rescorer.training.combiner import with_combiner
 from rescorer.training.references import Transcribed, referenced
+from rescorer.training.respelling import with_adapted_judge
 from rescorer.training.weight_fit import FEW_LISTS, Judged, WeightFit
 
 log = logging.getLogger(__name__)
@@ -24,9 +25,10 @@ def tune(
     """Fit weights and confidences for each kind of first pass that `records` hold.
 
     Where no weights beat the first pass, they are set to keep its choices. Records of several
-    recognizers teach how to combine those.
+    recognizers teach how to combine those, and those with phrases adapt the judge of respellings.
     """
     dev = referenced(records, "the dev set")
+    model = with_adapted_judge(model, dev)
     if combined := list(filter(has_several_sources, dev)):
         model = with_combiner(model, combined)
         dev = [record for record in dev if not has_several_sources(record)]

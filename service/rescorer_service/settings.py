@@ -16,6 +16,12 @@ class Settings:
     first_pass_lm: str | None = _setting(
         None, "FILE", "the decoder's own LM, to subtract from its scores"
     )
+    phrases: tuple[str, ...] = _setting(
+        (), "FILE", "a glossary for every record: a phrase to a line, or a table; may be repeated"
+    )
+    document: tuple[str, ...] = _setting(
+        (), "FILE", "a plain text to find terms in, for every record; may be repeated"
+    )
     symbols: str | None = _setting(None, "FILE", "Kaldi's words.txt, for lattices without one")
     host: str = _setting("127.0.0.1", "H", "the address to listen on")
     port: int = _setting(8000, "P", "the port; 0 takes a free one")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from rescorer.engine import Rescorer
 from rescorer.errors import InputError
+from rescorer.glossary.files import read_glossary
 from rescorer.storage.folder import FILE_PATTERNS, MANIFEST
 from rescorer_service import metrics
 from rescorer_service.settings import Settings
@@ -26,6 +27,7 @@ class LiveModel(ABC):
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._glossary = read_glossary(settings.phrases, settings.document).indexed()
         self._loaded_stamp = self._stamp()
         self.current = self._load()
 
@@ -60,6 +62,7 @@ class LiveModel(ABC):
 
     def _open(self, path: Path | str | None) -> Rescorer:
         model = Rescorer.load(path, first_pass_lm=self._settings.first_pass_lm)
+        model = model.with_phrases(self._glossary) if self._glossary else model
         model.warm_up()
         return model
 

@@ -20,6 +20,7 @@ _QUICK_TEXT = 24_000
 _QUICK_TEXT_WITH_EDITS = 6_000
 _QUICK_TEXT_WITH_NETWORK = 2_000
 _QUICK_PHRASES = 100
+_QUICK_SEARCH = 5_000_000  # characters of the text, times phrases of the glossary
 
 
 class Queue:
@@ -66,9 +67,12 @@ def is_quick(model: Rescorer, record: Record) -> bool:
     if record.phrases and len(record.phrases) > _QUICK_PHRASES:
         return False
     length = sum([len(one.text) for one in record.hypotheses])
+    if model.glossary and len(model.glossary) * len(record.hypotheses[0].text) > _QUICK_SEARCH:
+        return False
     if length <= _QUICK_TEXT_WITH_NETWORK:
         return True
     if "neural" in model.contexts:
         return False
-    edits = record.phrases or model.proposers or any(one.source for one in record.hypotheses)
+    edits = record.phrases or record.prompt or model.glossary or model.proposers
+    edits = edits or any(one.source for one in record.hypotheses)
     return length <= (_QUICK_TEXT_WITH_EDITS if edits else _QUICK_TEXT)
