@@ -19,7 +19,8 @@ MARKUP = "<script>document.title='ran'</script><img src=x onerror=alert(1)>"
 
 @pytest.fixture(scope="module")
 def service(toy_arpa):
-    with serving("--model", toy_arpa, env={"RESCORER_API_KEYS": KEY}) as running:
+    options = "--model", toy_arpa, "--data", toy_arpa.parent / "data"
+    with serving(*options, env={"RESCORER_API_KEYS": KEY}) as running:
         yield running
 
 
@@ -59,7 +60,12 @@ def test_it_asks_for_a_key_and_then_shows_the_model(page, service):
 
 
 def test_every_example_runs(page, paste):
-    for name, word in (("Conversation", "wall"), ("Names", "call"), ("Lattice", "what")):
+    for name, word in (
+        ("Conversation", "wall"),
+        ("Names", "call"),
+        ("Combine", "Friday"),
+        ("Lattice", "what"),
+    ):
         page.get_by_role("button", name=name, exact=True).click()
         expect(page.locator("#winner")).to_contain_text(word)
 
@@ -196,6 +202,44 @@ def test_a_reload_keeps_the_input_and_not_the_key(page, paste):
     expect(page.get_by_label("API key")).to_be_empty()
     expect(page.get_by_label("What the recognizer heard")).to_have_value("lights on")
     expect(page.get_by_label("Room")).to_have_value("hall")
+
+
+def test_an_edit_is_shown_with_its_reason(page, paste):
+    page.get_by_role("button", name="Combine").click()
+    expect(page.locator("#ranking li").first).to_contain_text("combination")
+    expect(page.locator("#edits .note").first).to_contain_text("heard it")
+    page.locator("#ranking button", has_text="gamma").click()
+    expect(page.locator("#edits")).to_be_hidden()
+
+
+def test_a_profile_takes_a_correction_and_phrases_and_is_erased(page, paste, service):
+    def stored(route=""):
+        return service.client.get(f"/v1/profiles/ward 7{route}", headers={"X-API-Key": KEY})
+
+    paste("turn on scones -5.0\nturn on sconce -5.1")
+    expect(page.get_by_label("What was really said")).to_have_value("turn on scones")
+    page.get_by_role("button", name="Correct").click()
+    expect(page.locator("#taught")).to_contain_text("Name a profile first")
+    page.get_by_label("Profile name").fill("ward 7")
+    expect(page.locator("#profile-holds")).to_contain_text("New")
+    for said in ("turn on scone", "turn on sconce"):  # the second replaces the first
+        page.get_by_label("What was really said").fill(said)
+        with sending(page, "ward 7"):
+            page.get_by_role("button", name="Correct").click()
+        expect(page.locator("#result")).not_to_have_class("stale")
+    assert stored("/feedback").json()["text"] == "turn on sconce"
+    expect(page.locator("#winner")).to_have_text("turn on sconce")
+
+    for count, phrase in enumerate(("Anneke", "Joost"), 1):
+        page.get_by_label("Phrases").fill(phrase)
+        page.get_by_role("button", name="Move the phrases").click()
+        expect(page.locator("#profile-holds")).to_contain_text(f"{count} phrase")
+    assert stored("/phrases").json() == ["Anneke", "Joost"]
+
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Erase").click()
+    expect(page.locator("#winner")).to_have_text("turn on scones")
+    assert stored().status_code == 404
 
 
 def test_a_refusal_is_shown(page, paste):

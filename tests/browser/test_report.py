@@ -69,6 +69,16 @@ def test_a_phone_shows_each_gain_and_each_score_has_one_name(page, open_report):
         expect(page.locator(place).first).to_contain_text("language model")
 
 
+def test_edits_terms_and_sources_are_shown(page, open_report):
+    heard = {"a": "turn of lights", "b": "turn on lice", "c": "burn on lights"}
+    hypotheses = [{"source": source, "text": text} for source, text in heard.items()]
+    open_report([{"hypotheses": hypotheses, "text": "turn on lights", "phrases": ["lights"]}])
+    expect(page.locator(".edit")).to_contain_text(["heard it"])
+    expect(page.get_by_role("heading", name="Names and terms")).to_be_visible()
+    for source in heard:
+        expect(page.get_by_role("row", name=f"{source} alone 33.33%")).to_be_visible()
+
+
 def test_markup_in_records_stays_text(page, open_report):
     hypotheses = [one | {"text": f"{one['text']} <script>"} for one in LIGHTS["hypotheses"]]
     fields = {"id": MARKUP, "room": MARKUP, "speaker": MARKUP, "hypotheses": hypotheses}

@@ -10,7 +10,7 @@ import pytest
 from rescorer.acoustics.audio import example_audio
 from rescorer.client import AsyncClient, Client, ServiceError
 from rescorer.client.replies import Failure
-from rescorer.records import parse_record
+from rescorer.records import Phrase, parse_record
 from tests.service.toy import LIGHTS, new_name, sconce_or_scones, write_arpa
 from tests.support.serving import serving
 
@@ -26,8 +26,9 @@ VOSK = {
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toy")
-    with serving("--model", write_arpa(folder / "toy.arpa"), env={"RESCORER_API_KEYS": KEY}) as one:
-        yield one
+    options = "--model", write_arpa(folder / "toy.arpa"), "--data", folder / "data"
+    with serving(*options, env={"RESCORER_API_KEYS": KEY}) as running:
+        yield running
 
 
 @pytest.fixture
@@ -71,6 +72,24 @@ def test_a_conversation_is_told_and_forgotten(client):
     assert client.rescore(sconce_or_scones(name)).text == "turn on sconce"
     client.delete_conversation(name)
     assert client.rescore(sconce_or_scones(name)).text == "turn on scones"
+
+
+def test_a_profile_is_filled_read_and_erased(client):
+    record = sconce_or_scones(None, None) | {"profile": "ward 7"}
+    assert client.set_phrases("ward 7", ["Anneke", Phrase("Joost", 2)]).phrases == 2
+    assert client.phrases("ward 7") == ["Anneke", Phrase("Joost", 2)]
+    assert client.set_document("ward 7", "day 1.txt", "Ask Zorvik.").documents == ["day 1.txt"]
+    client.delete_document("ward 7", "day 1.txt")
+    client.add_feedback("ward 7", record | {"text": "turn on sconce"})
+    assert client.rescore(record).text == "turn on sconce"
+    [kept] = client.feedback("ward 7")
+    assert kept.text == "turn on sconce" and kept.id
+    held = client.profile("ward 7")
+    assert (held.documents, held.feedback) == ([], 1)
+    client.delete_profile("ward 7")
+    with pytest.raises(ServiceError) as caught:
+        client.profile("ward 7")
+    assert caught.value.status == 404
 
 
 def test_error_rates_and_status(client):

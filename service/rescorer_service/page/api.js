@@ -35,6 +35,7 @@ export const readPasted = (text, numbers, signal) =>
   call("POST", `read?numbers=${numbers}`, text, signal);
 export const describeProfile = (name, signal) => call("GET", profileRoute(name), undefined, signal);
 export const deleteProfile = (name) => call("DELETE", profileRoute(name));
+export const phrasesOf = (name) => call("GET", `${profileRoute(name)}/phrases`);
 export const setPhrases = (name, phrases) =>
   call("PUT", `${profileRoute(name)}/phrases`, json(phrases));
 export const addFeedback = (name, record) =>

@@ -52,5 +52,12 @@ call anneke at work    -6.9`,
     prompt: "Who should I call?",
     phrases: "Anneke, Joost",
   },
+  Combine: {
+    input: `{"hypotheses": [
+ {"source": "alpha", "text": "Please right the report by Friday."},
+ {"source": "beta",  "text": "Please write the resort by Friday."},
+ {"source": "gamma", "text": "Please write the report by fry day."}
+]}`,
+  },
   Lattice: { input: lattice(), volume: volume() },
 };

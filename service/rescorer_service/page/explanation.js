@@ -20,6 +20,7 @@ function showTokens(tokens) {
   const heading = (token) => {
     const cell = element("th", token.oov ? "unknown" : "", token.word);
     if (token.oov) cell.title = "Not in the model's vocabulary";
+    if (token.spoken) cell.append(element("small", "", token.spoken));
     return cell;
   };
   const row = (name, cell) => element("tr", "", element("th", "", name), ...tokens.map(cell));
@@ -40,7 +41,7 @@ function showTokens(tokens) {
 function showColumns(hypothesis, weights) {
   const term = (name, value) => element("span", "", element("small", "", name), value);
   const terms = Object.entries(hypothesis.scores)
-    .filter(([name, score]) => weights[name] !== undefined && (score || name === "first_pass"))
+    .filter(([name, score]) => weights[name] && (score || name === "first_pass"))
     .map(([name, score]) =>
       term(plainName(name), `${number(weights[name])} × ${number(score)}`));
   byId("columns").replaceChildren(

@@ -22,7 +22,10 @@ export function chosenWeights() {
 /** The engine may set the language model aside for a text, whatever weight it was given. */
 export function showWeight(inForce, model, record) {
   const weight = inForce.lm ?? 0;
-  const asked = record.weights?.lm ?? Math.min(...Object.values(model.weights).map(({ lm }) => lm));
+  const { combined, ...ofOneRecognizer } = model.weights;
+  const several = new Set(record.hypotheses?.map((one) => one.source)).size > 1;
+  const usual = several ? [combined] : Object.values(ofOneRecognizer);
+  const asked = record.weights?.lm ?? Math.min(...usual.map(({ lm }) => lm));
   const aside = weight === 0 && asked > 0;
   byId("lm").disabled = aside;
   byId("own-lm").hidden = chosen === null;

@@ -8,7 +8,9 @@ const LONG_TEXT = 160; // characters
 export function showResult(result, record, volume) {
   const { hypotheses, explanation } = result;
   const [winner] = hypotheses;
-  const first = hypotheses.find((one) => one.first_pass_rank === 1) ?? explanation.first_pass;
+  // Among several recognizers, the winner's edits are to one of theirs.
+  const base = winner.source && hypotheses.find((one) => one.first_pass_rank && one.source === winner.source);
+  const first = base || hypotheses.find((one) => one.first_pass_rank === 1) || explanation.first_pass;
   const used = result.context_used.map(plainName).join(", ");
   byId("verdict").textContent = verdict(winner, first) + (used && ` Used: ${used}.`);
   byId("winner").replaceChildren(...marked(winner, first));
@@ -36,8 +38,9 @@ export function showResult(result, record, volume) {
 }
 
 function verdict(winner, first) {
-  if (winner === first) return "The first pass's choice stands.";
-  return first?.text.length <= LONG_TEXT ? `Changed from “${first.text}”.` : "Changed.";
+  const whose = first?.source ? `${first.source}'s ` : "";
+  if (winner === first) return `${whose || "The first pass's "}choice stands.`;
+  return first?.text.length <= LONG_TEXT ? `Changed from ${whose}“${first.text}”.` : "Changed.";
 }
 
 /** Accounts for every hypothesis that was sent. */
@@ -69,12 +72,18 @@ function rankingRow(hypothesis, rank, first, choose) {
   const button = element("button", "",
     element("span", "note", `${rank}`),
     movement(hypothesis.first_pass_rank, rank),
-    element("span", "text", ...marked(hypothesis, first)),
+    element("span", "heard", element("span", "text", ...marked(hypothesis, first)), ...from(hypothesis)),
     meter, confidence, score);
   button.addEventListener("click", () => choose(hypothesis));
   const row = element("li", "", button);
   row.dataset.text = hypothesis.text;
   return row;
+}
+
+/** Where it came from, unless that is the only recognizer. */
+function from({ origin, source }) {
+  const name = origin === "decoder" ? source : origin;
+  return name ? [element("small", "", name)] : [];
 }
 
 function movement(before, now) {
