@@ -132,6 +132,8 @@ class Record(Strict, gc=False):
     read_from: str | None = None  # the file and line, set by readers, for error messages
 
     def __post_init__(self) -> None:
+        if self.conversation is not None:  # 7 is "7", and a blank one is none
+            self.conversation = name if (name := str(self.conversation)).strip() else None
         if self.hypotheses:
             limits.HYPOTHESES.check(len(self.hypotheses))
         if self.phrases:

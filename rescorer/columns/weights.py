@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rescorer.columns.guard import LENIENT, Guard
 from rescorer.kernels.compiled import kernel, total_of
 from rescorer.kernels.sorting import best_first
 
@@ -30,6 +31,7 @@ DEFAULTS: dict[str, Weights] = {
     COMBINED: {"first_pass": 1.0, "first_pass_lm": 0.0, "lm": 0.0, "words": 0.0},
 }
 FIRST_PASS_COLUMNS = ("first_pass", "first_pass_lm", "words")
+LM_COLUMNS = ("lm", "words", "oov", "unigram")  # the others offset the first, and move with it
 
 _UNKNOWN_MARGIN = 1.0  # nats
 
@@ -52,6 +54,7 @@ class Tuning:
     listed: list[float] = field(default_factory=list)  # empty: the list is taken to be complete
     # For the lattice search, which cannot see the columns that need a whole hypothesis.
     search: "Tuning | None" = None
+    guard: Guard = LENIENT
 
     def chance_listed(self, share: float, scores: dict[str, float]) -> float:
         """That the list holds the right text, going by its winner's share and columns."""
@@ -59,24 +62,52 @@ class Tuning:
         return 1 / (1 + math.exp(min(-logit, 700)))
 
 
-# For the built-in model, chosen on dev so that it helps even a decoder that knew its domain.
-GENERAL_TUNINGS = {
-    TOTAL: Tuning(
-        {"lm": 0.3, "unigram": -0.24, "words": 0.15, "oov": -1.0}, search=Tuning(DEFAULTS[TOTAL])
-    ),
-    POSTERIOR: Tuning(
-        {"lm": 0.1, "unigram": -0.09, "words": -0.1, "oov": -0.3},
-        search=Tuning(DEFAULTS[POSTERIOR] | {"lm": 0.05, "words": 0.1}),
-    ),
-    RANKS: Tuning({"lm": 0.1, "unigram": -0.08, "words": 0.0, "oov": -0.3}),
-}
+UNTUNED = Tuning({}, guard=Guard(written_margin=2.0))
 
 
-def overridden(weights: Weights, overrides: Weights | None) -> Weights:
-    """`unigram` is a correction to `lm` at its own weight, so setting `lm` alone clears it."""
+def general_tunings(lm: float, unigram: float, words: float, margin: float) -> dict[str, Tuning]:
+    """For a general model. `unigram` and `words` are in proportion to `lm`."""
+
+    def weights(share: float) -> Weights:
+        offsets = {"unigram": unigram, "words": words, "oov": -_UNKNOWN_MARGIN}
+        return {name: round(share * lm * value, 4) for name, value in ({"lm": 1} | offsets).items()}
+
+    guard = Guard(margin=margin, written_margin=_WRITTEN_MARGIN)
+    search = Tuning(DEFAULTS[POSTERIOR] | {"lm": 0.05, "words": 0.1})
+    return {
+        TOTAL: Tuning(weights(1), search=Tuning(DEFAULTS[TOTAL]), guard=guard),
+        POSTERIOR: Tuning(weights(1 / 3), search=search, guard=guard),
+        RANKS: Tuning(
+            weights(1 / 4), guard=Guard(margin=_RANK_MARGIN, written_margin=_RANK_MARGIN)
+        ),
+    }
+
+
+# Set by judgement, on the safe side of the benchmark: a decoder that punctuates has a better LM
+# than a trigram, and with no scores nothing shows which calls were close.
+_WRITTEN_MARGIN, _RANK_MARGIN = 4.0, 8.0
+GENERAL_TUNINGS = general_tunings(0.4, -0.8, 0.5, 0.75)  # python -m fitting.untuned
+
+
+def with_lm_weight(weights: Weights, lm: float, unknown_advantage: float = 0.0) -> Weights:
+    """What it means to change the LM's weight: its offsets change in proportion."""
+    factor = lm / weights["lm"] if weights["lm"] else 0.0
+    moved = {name: factor * weights[name] for name in LM_COLUMNS if name in weights}
+    if not weights["lm"]:
+        moved["oov"] = highest_oov_weight(lm, unknown_advantage)
+    return weights | moved | {"lm": lm}
+
+
+def overridden(weights: Weights, overrides: Weights | None, unknown_advantage: float) -> Weights:
+    """With a record's own `weights`. One that sets `first_pass` or `words` has written a formula
+    of its own, so it gets no guard, and no `unigram` with its `lm`, unless it sets those too."""
     if not overrides:
         return weights
-    return weights | ({"unigram": 0.0} if "lm" in overrides else {}) | overrides
+    is_own = "first_pass" in overrides or "words" in overrides
+    if "lm" in overrides:
+        weights = with_lm_weight(weights, overrides["lm"], unknown_advantage)
+        weights |= {"unigram": 0.0} if is_own else {}
+    return weights | ({"guard": 0.0} if is_own else {}) | overrides
 
 
 @kernel

@@ -84,7 +84,7 @@ def rows_of(record: Record) -> tuple[list[Row], list[Hypothesis]]:
     for source, hypotheses in enumerate(lists.values()):
         shares: Sequence[float] = (1.0,)
         if len(hypotheses) > 1:
-            own = distinct_candidates(hypotheses, record.scale or 1.0)
+            own = distinct_candidates(hypotheses, record)
             hypotheses, totals = own.hypotheses, sum(own.scores.values(), np.zeros(1))[:most]
             # Some decoders' scores hardly differ, so rank counts too.
             shares = softmax(np.minimum.accumulate(totals) - np.log1p(range(len(totals)))).tolist()

@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.columns.weights import Tuning, Weights, rank
+from rescorer.columns.weights import ACOUSTIC, LM_COLUMNS, Tuning, Weights, rank
+from rescorer.engine.comparing import differences_of
+from rescorer.engine.foreign import why_doubted, why_left_out
 from rescorer.engine.scoring import Scored
+from rescorer.lm.combined import LanguageModel
 from rescorer.proposals.candidates import Lead
 
-_FOREIGN_SHARE = 0.4  # of unknown words, in every hypothesis
+_OF_ONE_LANGUAGE = (*LM_COLUMNS, "old_lm", "first_pass_lm", "reranker", "pretrained")
 
 
 class Decision(NamedTuple):
@@ -21,35 +24,59 @@ class Decision(NamedTuple):
     shares: np.ndarray  # they sum to 1
     confidences: list[float]
     warnings: Sequence[str]
+    differences: np.ndarray | None  # what the guard saw, if it looked
 
 
-def decide(scored: Scored, tuning: Tuning) -> Decision:
-    scores, (in_force, warnings) = scored.candidates.scores, _weights_in_force(scored)
-    if leads := scored.candidates.leads:
-        scores = {**scores, "edits": _edits_column(scores, in_force, leads, tuning)}
+def decide(scored: Scored, tuning: Tuning, lm: LanguageModel, is_tuning: bool = False) -> Decision:
+    """While tuning, the differences are worked out whatever the present guard needs."""
+    scores, in_force, guard = scored.candidates.scores, scored.reading.weights, tuning.guard
+    differences = doubt = None
+    if warning := why_left_out(scored, lm):
+        in_force = _without_lm(in_force, scores)
     weights = {name: float(in_force[name]) for name in scores}
     columns = np.array([*scores.values()])
+    if not warning and (in_force["guard"] or is_tuning) and _has_rivals(scored):
+        doubt = why_doubted(scored, lm) if guard.unknown or is_tuning else None
+        differences = differences_of(scored, lm, bool(doubt), is_tuning or guard.reads_contexts)
+        if np.count_nonzero(taken := guard.column(differences, weights, columns)):
+            weights["guard"], columns = in_force["guard"], np.concatenate((columns, taken[None]))
+    if leads := scored.candidates.leads:
+        edits = _edits_column(np.array([*weights.values()]) @ columns, leads, tuning)
+        weights["edits"], columns = in_force["edits"], np.concatenate((columns, edits[None]))
     by_score, totals, shares = rank(columns, np.array([*weights.values()]), tuning.confidence_scale)
     order, rows, confidences = by_score.tolist(), columns.T.tolist(), shares.tolist()
     if scored.candidates.combination:  # the right text may be none of the candidates
         listed = min(np.exp(scores["first_pass"][: scored.candidates.decoded]).sum().item(), 1.0)
         confidences = [listed * share for share in confidences]
     elif tuning.listed:
-        winning = dict(zip(scores, rows[order[0]], strict=True))
+        winning = dict(zip(weights, rows[order[0]], strict=True))
         listed = tuning.chance_listed(confidences[order[0]], winning)
         confidences = [listed * share for share in confidences]
-    return Decision(weights, order, rows, totals.tolist(), shares, confidences, warnings)
+    if doubt and guard.unknown and order[0] == 0:
+        warning = doubt
+    warnings = [warning] if warning else ()
+    return Decision(
+        weights, order, rows, totals.tolist(), shares, confidences, warnings, differences
+    )
 
 
-def _edits_column(
-    scores: Mapping[str, np.ndarray], weights: Weights, leads: Sequence[Lead], tuning: Tuning
-) -> np.ndarray:
+def _has_rivals(scored: Scored) -> bool:
+    """Whether the first candidate is a decoder's answer, with others of the decoder's behind it.
+
+    The best path by acoustic scores alone is no one's answer.
+    """
+    candidates = scored.candidates
+    if candidates.kind == ACOUSTIC and scored.reading.searched:
+        return False
+    return candidates.decoded > 1 and not candidates.combination
+
+
+def _edits_column(totals: np.ndarray, leads: Sequence[Lead], tuning: Tuning) -> np.ndarray:
     """What each candidate needs, beyond the other columns, to lead by the odds that it was given.
 
     A proposer that judges has weighed the language model already, so its word is final. Only a
     text that the decoder offered too keeps its own score, if that is higher.
     """
-    totals = np.sum([weights[name] * column for name, column in scores.items()], axis=0)
     granted: dict[int, float] = {}
     for candidate, over, odds, stands_alone in leads:
         floor = granted.get(candidate, totals[candidate] if stands_alone else -np.inf)
@@ -59,28 +86,12 @@ def _edits_column(
     return column
 
 
-def _is_foreign(scores: Mapping[str, np.ndarray]) -> bool:
-    """Whether the LM knows so few of the words that its opinion is worthless."""
-    unknown = scores["oov"].item(0)
-    if unknown < 2 or unknown < _FOREIGN_SHARE * scores["words"][0] + 0.5:  # could be two names
-        return False
-    return bool((scores["oov"] >= _FOREIGN_SHARE * scores["words"]).all())
-
-
-def _weights_in_force(scored: Scored) -> tuple[Weights, Sequence[str]]:
-    """And a warning, if they are not the model's."""
-    scores, asked = scored.candidates.scores, scored.reading.weights
-    if not _is_foreign(scores):
-        return asked, ()
-    rate = scores["oov"].sum() / scores["words"].sum()
-    warning = (
-        f"{rate:.0%} of the words are unknown to the language model, so the decoder's order was "
-        "kept; is the model for another language, or for word pieces?"
-    )
-    weights = dict.fromkeys(asked, 0.0) | {name: asked[name] for name in ("phrases", "edits")}
-    by_first_pass = scores["first_pass"] + scores.get("first_pass_lm", 0)
-    if (np.diff(by_first_pass) <= 0).all():
-        weights |= {"first_pass": 1.0, "first_pass_lm": 1.0}
-    elif (np.diff(scores["first_pass"]) <= 0).all():
-        weights["first_pass"] = 1.0
-    return weights, [warning]  # with no weight at all, every hypothesis ties and the order stands
+def _without_lm(asked: Weights, scores: Mapping[str, np.ndarray]) -> Weights:
+    """Weights that leave the decoder's order, but for phrases and a user's own columns."""
+    weights = asked | dict.fromkeys(_OF_ONE_LANGUAGE, 0.0) | {"first_pass": 1.0}
+    if "first_pass_lm" in scores:
+        total = scores["first_pass"] + scores["first_pass_lm"]
+        if total.argmax() == 0:
+            return weights | {"first_pass_lm": 1.0}
+    # With no weight at all, every hypothesis ties and the order stands.
+    return weights | {"first_pass": float(scores["first_pass"].argmax() == 0)}

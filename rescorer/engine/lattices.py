@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from rescorer import limits
 from rescorer.columns.phrases import Phrases
 from rescorer.columns.weights import REPLACED, overridden
-from rescorer.engine.first_pass import distinct_candidates, lattice_kind
+from rescorer.engine.first_pass import lattice_kind, merged
+from rescorer.engine.given_scores import as_logs
 from rescorer.formats.lattices import read_lattice
 from rescorer.lm.part import Moment
 from rescorer.proposals.candidates import Candidates
@@ -33,7 +34,8 @@ def best_texts(
     lattice = replace(lattice, scale=record.scale or lattice.scale)
     kind = model.weighed_as(lattice_kind(lattice))
     fitted = model.tuning(kind).search or model.tuning(kind)
-    weights = overridden(model.weights[kind] | fitted.weights, record.weights)
+    advantage = model.lm.ngram.unknown_advantage
+    weights = overridden(model.weights[kind] | fitted.weights, record.weights, advantage)
     limits.PATHS.check(least)
     reranked = any(model.weights[kind][column.name] for column in model.columns)
     reranked = reranked or tuning or bool(phrases) or record.mbr or record.partial
@@ -42,4 +44,4 @@ def best_texts(
     bonus = phrases.word_bonus if phrases else None
     searched = search(lattice, model.lm, old_lm, weights, bonus, moment, count)
     hypotheses = searched.hypotheses(count, fitted.confidence_scale)
-    return distinct_candidates(hypotheses, lattice.scale)._replace(kind=kind), searched
+    return merged(hypotheses, as_logs(hypotheses, lattice.scale))._replace(kind=kind), searched

@@ -20,6 +20,7 @@ from rescorer.columns.weights import (
     POSTERIOR,
     REPLACED,
     TOTAL,
+    UNTUNED,
     Tuning,
     Weights,
     highest_oov_weight,
@@ -49,7 +50,6 @@ if TYPE_CHECKING:
     from rescorer.glossary import Glossary
 
 _NO_STATE = State()
-_UNTUNED = Tuning({})
 _CONTEXT_FIELDS = ("timestamp", "room", "regions", "audio", "volume", "prompt")
 
 
@@ -175,7 +175,7 @@ class Rescorer:
 
     def tuning(self, kind: str) -> Tuning:
         like = TOTAL if kind == POSTERIOR else kind
-        return self.tunings.get(kind) or self.tunings.get(like, _UNTUNED)
+        return self.tunings.get(kind) or self.tunings.get(like, UNTUNED)
 
     @cached_property
     def weights(self) -> dict[str, Weights]:
@@ -184,7 +184,8 @@ class Rescorer:
         for kind, defaults in DEFAULTS.items():
             oov = highest_oov_weight(defaults["lm"], self.lm.ngram.unknown_advantage)
             extra = {column.name: column.default_weight for column in self.columns}
-            weights[kind] = defaults | {"oov": oov, "phrases": 1.0, "edits": 1.0} | extra
+            whole = dict.fromkeys(("phrases", "edits", "guard"), 1.0)
+            weights[kind] = defaults | {"oov": oov} | whole | extra
             if kind == COMBINED:
                 weights[kind] |= dict.fromkeys(("oov", "phrases", *extra), 0.0)
             weights[kind] |= self.tuning(kind).weights

@@ -31,8 +31,11 @@ def run(model: "Rescorer", moments: Sequence[Moment], tuning: bool = False) -> l
     readings = [propose(model, reading, tuning) for reading in readings]
     outcomes = []
     for scored in score(model, readings, tuning):
-        decision = decide(scored, model.tuning(scored.candidates.kind))
+        decision = decide(scored, model.tuning(scored.candidates.kind), model.lm, tuning)
         result = build_result(scored, decision, model)
         state = after_rescoring(scored, decision, model.checksum)
-        outcomes.append(Outcome(result.followed_by(state), scored.candidates))
+        candidates = scored.candidates
+        if tuning:
+            candidates = candidates._replace(differences=decision.differences)
+        outcomes.append(Outcome(result.followed_by(state), candidates))
     return outcomes

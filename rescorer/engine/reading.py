@@ -37,7 +37,7 @@ def read(model: "Rescorer", moment: Moment, tuning: bool) -> Reading:
 
             candidates = combined_candidates(model, moment, phrases)
         else:
-            candidates = distinct_candidates(record.hypotheses, record.scale or 1.0)
+            candidates = distinct_candidates(record.hypotheses, record)
         if (kind := model.weighed_as(candidates.kind)) != candidates.kind:
             candidates = candidates._replace(kind=kind)
         if record.lattice:
@@ -50,5 +50,6 @@ def read(model: "Rescorer", moment: Moment, tuning: bool) -> Reading:
         candidates, searched = best_texts(model, record.lattice, moment, phrases, least, tuning)
     else:
         raise InputError("nothing to rescore: a record needs `hypotheses` (not empty) or `lattice`")
-    weights = overridden(model.weights[candidates.kind], record.weights)
+    advantage = model.lm.ngram.unknown_advantage
+    weights = overridden(model.weights[candidates.kind], record.weights, advantage)
     return Reading(moment, candidates, weights, phrases, searched)

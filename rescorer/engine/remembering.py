@@ -30,11 +30,9 @@ class _Turn(NamedTuple):
 
     def next_state(self) -> State:
         """The winner's words, as sure as the candidates that hold them."""
-        if self.before.has(self.id):  # a resent turn adds nothing
-            return self.before
         keys, belief = _believed_words(*self.sentences, self.winner, self.shares)
         rows = turn_rows(self.id, self.speaker, keys, belief)
-        return self.before.with_new_turn(self.id, rows, self.model, self.carried)
+        return self.before.with_heard_turn(self.id, rows, self.model, self.carried)
 
 
 def after_rescoring(scored: Scored, decision: Decision, model: str) -> State | Callable[[], State]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from msgspec import Struct, structs
 
+from rescorer.columns.weights import with_lm_weight
 from rescorer.engine import Rescorer
 from rescorer.engine.batching import in_order
 from rescorer.engine.first_pass import decoder_order, first_choices
@@ -30,8 +31,6 @@ from rescorer.timestamps import has_time_of_day, parse_timestamp
 LM_FACTORS = np.linspace(0, 3, 13)  # times the LM weight in force
 DEPTHS = np.array([1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 70, 100])
 
-# These offset the LM's score, so they rise, fall and go off with its weight.
-_LM_OFFSETS = ("words", "oov", "unigram")
 _NO_LM_SCORES = (
     "the lattice has no LM scores, so unless its scores are posteriors the first pass here is "
     "worse than the decoder's own output, and the gain too large; check with `rescorer wer`"
@@ -227,8 +226,10 @@ def _reweighted_winners(
     names = list(ranked[0].scores)
     columns = np.array([[ranked[place].scores[name] for name in names] for place in order])
     in_force = np.array([weights.get(name, 0.0) for name in names])
-    swept = in_force * np.where([name in _LM_OFFSETS for name in names], LM_FACTORS[:, None], 1)
-    swept[:, names.index("lm")] = LM_FACTORS * _lm_unit(weights)
+    moved = (with_lm_weight(weights, lm) for lm in LM_FACTORS * _lm_unit(weights))
+    swept = np.array([[one.get(name, 0.0) for name in names] for one in moved])
+    if "guard" in names and weights["lm"]:  # it was worked out for the weights in force
+        swept[:, names.index("guard")] *= LM_FACTORS
     zeroed = in_force * (1 - np.eye(len(names)))
     zeroed[names.index("lm")] = swept[0]
     switched_off = order[(columns @ zeroed.T).argmax(axis=0)]

@@ -14,6 +14,7 @@ from rescorer.features.keys import NO_KEYS
 from rescorer.kernels.compiled import kernel
 from rescorer.lm.part import GroupScaling, Mixture, Moment, Part, Prediction, WordScaling
 from rescorer.lm.scaling import Scaler
+from rescorer.ngram.language import model_language
 from rescorer.ngram.tables import Ngram
 from rescorer.tokens import NO_PARENT, UNKNOWN, Tokens
 
@@ -31,6 +32,11 @@ class LanguageModel:
     # By mixture name: a bias, then weights on its evidence, then on the n-gram's certainty.
     # A shorter list leaves the later features out, and a mixture with no gate is not used.
     gates: Mapping[str, Sequence[float]] = field(default_factory=dict)
+
+    @cached_property
+    def language(self) -> str | None:
+        """A primary tag such as `en`, if it is known."""
+        return model_language(self.ngram.vocabulary, self.ngram.unigram)
 
     @cached_property
     def timed(self) -> bool:

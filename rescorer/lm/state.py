@@ -13,7 +13,8 @@ from rescorer.kernels.compiled import kernel
 from rescorer.records import Name
 
 # One row per word, and a `</s>` row after each turn. `turn` and `speaker` are hashes, 0 if
-# unnamed. `weight` is our belief that the word was said, out of CERTAIN.
+# unnamed. `weight` is our belief that the word was said, out of CERTAIN. That of a `</s>` is
+# CERTAIN if its turn is known to be right, and 1 less otherwise.
 HEARD = np.dtype([("key", "i8"), ("turn", "u4"), ("speaker", "u2"), ("weight", "u2")])
 CERTAIN = 65535
 REMEMBERED_WORDS = 3000
@@ -24,6 +25,7 @@ TERMS = (
 _KEPT_WORDS = REMEMBERED_WORDS + 200  # so that a resent turn sees all that it saw at first
 _CARRIED_TURNS = 4
 _FORMAT = 1
+_UNNAMED = (None, "")
 
 Carried = Mapping[str, bytes]
 
@@ -45,9 +47,6 @@ class State:
             heard, carries = heard[: rows.start], carries[:position]
         return heard[-REMEMBERED_WORDS:], carries[-1][1] if carries else {}
 
-    def has(self, turn_id: Name | None) -> bool:
-        return self._rows(turn_id) is not None
-
     def with_turn(
         self, turn_id: Name | None, rows: np.ndarray, model: str, carried: Carried
     ) -> "State":
@@ -57,6 +56,17 @@ class State:
         turn, earlier = _turn_hash(turn_id), self._carries_of(model)
         carries = tuple((t, {**was, **carried} if t == turn else was) for t, was in earlier)
         return State(_joined(self.heard[: old.start], rows, self.heard[old.stop :]), model, carries)
+
+    def with_heard_turn(
+        self, turn_id: Name | None, rows: np.ndarray, model: str, carried: Carried
+    ) -> "State":
+        """Add a result's turn. Sent again, it replaces only other words that were a result too."""
+        if (old := self._rows(turn_id)) is None:
+            return self.with_new_turn(turn_id, rows, model, carried)
+        was = self.heard[old]
+        if was["weight"][-1] == CERTAIN or np.array_equal(was["key"], rows["key"]):
+            return self
+        return self.with_turn(turn_id, rows, model, carried)
 
     def with_new_turn(
         self, turn_id: Name | None, rows: np.ndarray, model: str, carried: Carried
@@ -97,7 +107,7 @@ class State:
         return self.carries if model == self.model else ()
 
     def _rows(self, turn_id: Name | None) -> slice | None:
-        if turn_id is None or not len(self.heard):
+        if not _turn_hash(turn_id) or not len(self.heard):
             return None
         begin, end = _find_turn(self.heard, _turn_hash(turn_id))
         return slice(begin, end) if begin < end else None
@@ -112,18 +122,18 @@ def turn_rows(
     turn_id: Name | None, speaker: Name | None, keys: np.ndarray, belief: np.ndarray | None = None
 ) -> np.ndarray:
     """The HEARD rows of one turn. Its words are certain, unless `belief` says otherwise."""
+    rows, is_known = np.empty(len(keys) + 1, HEARD), belief is None
     belief = np.ones(len(keys)) if belief is None else belief
-    rows = np.empty(len(keys) + 1, HEARD)
-    _fill_rows(rows, keys, belief, _turn_hash(turn_id), speaker_hash(speaker))
+    _fill_rows(rows, keys, belief, _turn_hash(turn_id), speaker_hash(speaker), is_known)
     return rows
 
 
 def speaker_hash(speaker: Name | None) -> int:
-    return 0 if speaker is None else _turn_hash(speaker) % 65535 + 1
+    return 0 if speaker in _UNNAMED else _turn_hash(speaker) % 65535 + 1
 
 
 def _turn_hash(name: Name | None) -> int:
-    return 0 if name is None else zlib.crc32(str(name).encode(errors="replace")) or 1
+    return 0 if name in _UNNAMED else zlib.crc32(str(name).encode(errors="replace")) or 1
 
 
 def _joined(*pieces: np.ndarray) -> np.ndarray:
@@ -133,11 +143,11 @@ def _joined(*pieces: np.ndarray) -> np.ndarray:
 
 @kernel
 def _fill_rows(
-    rows: np.ndarray, keys: np.ndarray, belief: np.ndarray, turn: int, speaker: int
+    rows: np.ndarray, keys: np.ndarray, belief: np.ndarray, turn: int, speaker: int, is_known: bool
 ) -> None:
     for index in range(len(rows)):
         row = rows[index]
-        row.key, row.turn, row.speaker, row.weight = END_KEY, turn, speaker, CERTAIN
+        row.key, row.turn, row.speaker, row.weight = END_KEY, turn, speaker, CERTAIN - 1 + is_known
         if index < len(keys):
             teaches = keys[index] != UNKNOWN_KEY
             row.key, row.weight = keys[index], teaches * belief[index] * CERTAIN

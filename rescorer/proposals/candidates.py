@@ -62,6 +62,7 @@ class Candidates(NamedTuple):
     leads: Sequence[Lead] = ()
     spoken: Spoken | None = None  # the language model's words, where they are not the written ones
     combination: Combination | None = None
+    differences: np.ndarray | None = None  # for tuning the guard; see columns/guard.py
     recased: Mapping[int, list[Change]] = MappingProxyType({})  # edits to the decoder's, in place
 
     @property

@@ -121,6 +121,9 @@ def _check_tuning(tuning: Tuning) -> None:
             raise InputError(f"the weight {name!r} must be between -{LARGEST:g} and {LARGEST:g}")
     if not 1 / LARGEST <= tuning.confidence_scale <= LARGEST:
         raise InputError(f"`confidence_scale` must be between {1 / LARGEST:g} and {LARGEST:g}")
+    for name, value in dataclasses.asdict(tuning.guard).items():
+        if value is not None and not 0 <= value <= LARGEST:
+            raise InputError(f"the guard's {name!r} must be between 0 and {LARGEST:g}")
     if tuning.search:
         _check_tuning(tuning.search)
 

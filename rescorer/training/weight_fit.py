@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
+from rescorer.columns.guard import DIFFERENCE, Guard
 from rescorer.columns.weights import (
     FIRST_PASS_COLUMNS,
     POSTERIOR,
@@ -24,6 +26,7 @@ from rescorer.proposals.candidates import Candidates
 from rescorer.records import Record
 from rescorer.text.alignment import distances
 from rescorer.training.calibration import fit_confidence_scale, fit_listed
+from rescorer.training.guard_fit import strictest_guard
 from rescorer.training.lists import WILDEST, Lists, is_clear_gain, typical_sizes
 
 _RIDGES = (0.3, 0.1, 0.03)  # each fit starts from the last, and follows the true errors closer
@@ -47,6 +50,7 @@ class Judged(NamedTuple):
     decoder_total: np.ndarray  # NaN where the decoder gave none
     words: int
     decoded: int  # the rest were proposed
+    differences: np.ndarray  # for the guard; all zeros where it does not look
 
     @classmethod
     def of(cls, record: Record, candidates: Candidates) -> "Judged":
@@ -55,7 +59,10 @@ class Judged(NamedTuple):
         errors = distances(reference, candidates.sentences)
         totals = np.array([hypothesis.score for hypothesis in candidates.hypotheses], float)
         scores, decoded = dict(candidates.scores), candidates.decoded
-        return cls(candidates.kind, scores, errors, totals, len(reference), decoded)
+        differences = candidates.differences
+        if differences is None:
+            differences = np.zeros(len(errors), DIFFERENCE)
+        return cls(candidates.kind, scores, errors, totals, len(reference), decoded, differences)
 
     def without(self, names: Collection[str]) -> "Judged":
         """As it would be without these columns and what they proposed."""
@@ -64,7 +71,30 @@ class Judged(NamedTuple):
             columns={name: held[kept] for name, held in self.columns.items() if name not in names},
             errors=self.errors[kept],
             decoder_total=self.decoder_total[kept],
+            differences=self.differences[kept],
         )
+
+
+class Pool(NamedTuple):
+    """Judged lists as flat arrays."""
+
+    lists: Lists
+    columns: dict[str, np.ndarray]
+    differences: np.ndarray
+
+    @classmethod
+    def of(cls, groups: Sequence[list[Judged]]) -> "Pool":
+        rows = bytearray().join(one.differences.data for group in groups for one in group)
+        return cls(*flatten(groups), np.frombuffer(rows, DIFFERENCE))
+
+    def scores(self, weights: Weights, guard: Guard) -> np.ndarray:
+        own = {name: float(weights[name]) for name in self.columns}
+        table = np.array([*self.columns.values()])
+        taken_back = guard.column(self.differences, own, table)
+        return _scores(self.columns, weights) + weights["guard"] * taken_back
+
+    def errors_by_list(self, weights: Weights, guard: Guard) -> np.ndarray:
+        return self.lists.errors[self.lists.winners(self.scores(weights, guard))]
 
 
 class WeightFit:
@@ -73,27 +103,28 @@ class WeightFit:
     def __init__(self, model: Rescorer, rounds: list[list[Judged]]) -> None:
         self._model, self._rounds, self._kind = model, rounds, rounds[0][0].kind
         self._words = max(sum(one.words for one in rounds[0]), 1)
-        self._pooled = flatten([list(versions) for versions in zip(*rounds, strict=True)])
-        self._latest = flatten([[one] for one in rounds[-1]])
+        self._pooled = Pool.of([list(versions) for versions in zip(*rounds, strict=True)])
+        self._latest = self._pooled if len(rounds) == 1 else Pool.of([[one] for one in rounds[-1]])
         self._decoder_total = np.concatenate([one.decoder_total for one in rounds[-1]])
 
     def tuning(self) -> Tuning:
         tuning = self._calibrated(self._best_weights())
-        names = [column.name for column in self._model.columns if column.name in self._latest[1]]
+        names = [
+            column.name for column in self._model.columns if column.name in self._latest.columns
+        ]
         if not names:
             return tuning
         blind = [[one.without(names) for one in judged] for judged in self._rounds]
         return replace(tuning, search=WeightFit(self._model, blind).tuning())
 
     def _best_weights(self) -> Weights:
-        lists, columns = self._pooled
         unfitted = [self._first_pass_weights(), self._model.weights[self._kind]]
 
         def errors(weights: Weights) -> int:
-            return lists.errors_under(_scores(columns, weights))
+            return int(self.errors_by_list(weights).sum())
 
         fallback = min(unfitted, key=errors)
-        few = len(lists) in FEW_LISTS
+        few = len(self._pooled.lists) in FEW_LISTS
         if few and not is_clear_gain(self.errors_by_list(fallback) - self._held_out_errors()):
             return fallback
         return min([unfitted[0], *self._least_risk(), unfitted[1]], key=errors)
@@ -105,25 +136,30 @@ class WeightFit:
             begin, end = held[0], held[-1] + 1
             rest = WeightFit(self._model, [lists[:begin] + lists[end:] for lists in self._rounds])
             weights = next(rest._least_risk(), self._model.weights[self._kind])
-            errors.append(self.errors_by_list(weights)[begin:end])
+            errors.append(self._pooled.errors_by_list(weights, rest._guard(weights))[begin:end])
         return np.concatenate(errors)
 
     def _calibrated(self, weights: Weights) -> Tuning:
-        lists, columns = self._latest
-        scores = _scores(columns, weights)
+        (lists, columns, _), guard = self._latest, self._guard(weights)
+        scores = self._latest.scores(weights, guard)
         scale = fit_confidence_scale(lists, scores)
         if "phrases" not in columns:  # so that a boost means the same odds under any weights
             weights = weights | {"phrases": 1 / scale}
-        return Tuning(weights, scale, fit_listed(lists, scale * scores, columns))
+        return Tuning(weights, scale, fit_listed(lists, scale * scores, columns), guard=guard)
 
     def errors_by_list(self, weights: Weights) -> np.ndarray:
-        lists, columns = self._pooled
-        return lists.errors[lists.winners(_scores(columns, weights))]
+        """Under the guard that these weights would get."""
+        return self._pooled.errors_by_list(weights, self._guard(weights))
+
+    def _guard(self, weights: Weights) -> Guard:
+        is_few = len(self._pooled.lists) < FEW_LISTS.stop
+        errors = partial(self._pooled.errors_by_list, weights)
+        return strictest_guard(errors, self._model.tuning(self._kind).guard, is_few)
 
     def report(self, weights: Weights) -> str:
-        lists, columns = self._pooled
+        lists, columns, _ = self._pooled
         before = lists.errors[lists.bounds[:-1]].sum() / self._words
-        after = lists.errors_under(_scores(columns, weights)) / self._words
+        after = self.errors_by_list(weights).sum() / self._words
         start = f"Dev WER {before:.2%}"
         if after >= before:
             return f"{start}: no gain from rescoring, so the first pass is kept"
@@ -134,9 +170,9 @@ class WeightFit:
 
     def _first_pass_weights(self) -> Weights:
         """Weights that make the decoder's own choices: its total, regressed on its parts."""
-        lists, columns = self._latest
+        lists, columns, _ = self._latest
         weights = dict.fromkeys(self._model.weights[self._kind], 0.0)
-        weights |= {"first_pass": 1.0, "phrases": 1.0, "edits": 1.0}
+        weights |= dict.fromkeys(("first_pass", "phrases", "edits", "guard"), 1.0)
         if self._kind in (TOTAL, POSTERIOR, RANKS):
             return weights
         if np.isnan(self._decoder_total).any():
@@ -154,7 +190,7 @@ class WeightFit:
         `lm` brings along the least `oov` penalty that keeps unknown words from being a bargain,
         and the weight fitted for `oov` can only add to it.
         """
-        lists, columns = self._pooled
+        lists, columns, _ = self._pooled
         current = self._model.weights[self._kind]
         penalty = highest_oov_weight(1.0, self._model.lm.ngram.unknown_advantage)
         columns = columns | {"lm": columns["lm"] + penalty * columns["oov"]}

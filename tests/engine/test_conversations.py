@@ -35,6 +35,31 @@ def test_resending_a_turn_changes_nothing(toy):
         assert again.state == second.state
 
 
+def test_a_turn_sent_again_with_other_words_replaces_the_first(toy):
+    state = toy.rescore(nbest(("turn on scones", 0), id="a1")).state
+    assert toy.rescore(BROKEN, state).state == toy.rescore(BROKEN).state
+
+
+def test_a_retry_does_not_undo_a_correction(toy):
+    guess = nbest(("turn on scones", 0), id="a1")
+    corrected = toy.remember(toy.rescore(guess).state, "a1", None, "turn on sconce")
+    assert toy.rescore(guess, corrected).state == corrected
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "are_one"),
+    [(7, "7", True), (0, "0", True), ("", "", False), (" ", " ", False)],
+)
+def test_which_conversation_ids_are_one(toy, first, second, are_one):
+    records = [BROKEN | {"conversation": first}, CLOSE | {"conversation": second}]
+    assert ("memory" in list(toy.rescore_many(records))[1].context_used) == are_one
+
+
+def test_turns_with_an_empty_id_do_not_replace_each_other(toy):
+    state = toy.rescore(BROKEN | {"id": ""}).state
+    assert toy.rescore(CLOSE | {"id": ""}, state).text == "turn on sconce"
+
+
 def test_a_known_turn_replaces_our_guess(toy):
     guessed = toy.rescore(nbest(("turn on scones", 0), id="a1")).state
     corrected = toy.remember(guessed, "a1", None, "turn on sconce")

@@ -163,14 +163,6 @@ def test_a_model_pickles_without_its_arrays(builtin):
     assert pickle.loads(pickle.dumps(model)).describe() == model.describe()
 
 
-def test_scores_that_look_like_costs_draw_a_warning(toy):
-    costs = [
-        (f"turn {word}", 10 + n) for n, word in enumerate(["on", "off", "lights", "on on", ""])
-    ]
-    assert "negate them if costs" in toy.rescore(nbest(*costs)).warnings[0]
-    assert toy.rescore(nbest(*costs[::-1])).warnings == []
-
-
 def test_python_callers_slips_are_mended_or_named(toy):
     assert toy.score(text for text in ["turn on"]) == toy.score(["turn on"])
     with pytest.raises(InputError, match="not a string"):

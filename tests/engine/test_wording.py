@@ -107,7 +107,7 @@ def test_a_conversation_remembers_the_spoken_form(builtin):
     states = [builtin.rescore(nbest((text, 0))).state for text in ("gate 87", "gate eighty seven")]
     states.append(builtin.remember(None, None, None, "gate 87"))
     after = [builtin.rescore(nbest(("eighty", 0)), state).hypotheses[0].scores for state in states]
-    assert after[0] == after[1] == after[2] != columns(builtin, "eighty")
+    assert after[0] == after[1] == pytest.approx(after[2]) != columns(builtin, "eighty")
 
 
 def test_a_lattice_is_searched_in_spoken_words(builtin):

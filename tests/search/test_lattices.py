@@ -102,7 +102,7 @@ def test_word_confidences_are_posteriors(model, links):
 
 @given(lattices(), st.sampled_from(["slf", "kaldi"]))
 def test_the_rescored_lattice_holds_our_scores(model, links, form):
-    result = model.rescore(slf(links) | {"return_lattice": form})
+    result = model.rescore(slf(links) | {"return_lattice": form, "weights": {"guard": 0}})
     weights = PLAIN | {"first_pass_lm": 1, "lm": 0}
     again = model.rescore({"lattice": result.lattice, "scale": 1, "weights": weights})
     scores = [[one.score for one in found.hypotheses] for found in (again, result)]
