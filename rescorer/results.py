@@ -90,6 +90,20 @@ class Result(Struct, omit_defaults=True, dict=True):
         return msgspec.json.encode(self)
 
 
+class ErrorCounts(Struct):
+    """Words that differ from their references."""
+
+    wer: float | None  # errors / words; None if there is no reference word to divide by
+    errors: int
+    words: int
+    substitutions: int
+    deletions: int
+    insertions: int
+    sentences: int
+    sentence_errors: int
+    ser: float | None
+
+
 def warning_kind(warning: str) -> str:
     """The same for warnings that differ only in the percentage that opens them."""
     return warning.lstrip("0123456789")

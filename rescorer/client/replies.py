@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from rescorer.records import Name
+from rescorer.results import ErrorCounts
 
 
 class Failure(Struct):
@@ -20,27 +21,21 @@ class TurnReceipt(Struct):
     warnings: list[str]
 
 
-class Counts(Struct):
-    wer: float | None  # None if the references have no words
-    errors: int
-    words: int
-    substitutions: int
-    deletions: int
-    insertions: int
-    sentences: int
-    sentence_errors: int
-    ser: float | None
+class TermCounts(ErrorCounts):
+    recall: float | None
+    false_alarms: int
 
 
-class WordErrors(Counts):
+class WordErrors(ErrorCounts):
     """The totals, and whatever detail was asked for."""
 
     rule: str
     normalisation: str
+    measure: str
     warnings: list[str]
-    terms: Counts | None = None
-    other: Counts | None = None
-    speakers: dict[str, Counts] | None = None
+    terms: TermCounts | None = None
+    other: ErrorCounts | None = None
+    speakers: dict[str, ErrorCounts] | None = None
     characters: dict[str, Any] | None = None
     confusions: list[dict[str, Any]] | None = None
     alignments: list[dict[str, Any]] | None = None

@@ -1,22 +1,12 @@
 """Error counts. Every rate that the package reports is a view of a tally of alignment steps."""
 
 import numpy as np
-from msgspec import Struct
 
 from rescorer.kernels.compiled import kernel
+from rescorer.results import ErrorCounts
 
 
-class Counts(Struct):
-    wer: float | None  # errors / words; None if there is no reference word to divide by
-    errors: int
-    words: int
-    substitutions: int
-    deletions: int
-    insertions: int
-    sentences: int
-    sentence_errors: int
-    ser: float | None
-
+class Counts(ErrorCounts):
     @staticmethod
     def of(tallies: np.ndarray) -> "Counts":
         """Add up rows of (matches, substitutions, deletions, insertions), one to a sentence."""

@@ -93,8 +93,8 @@ def test_a_profile_is_filled_read_and_erased(client):
 
 
 def test_error_rates_and_status(client):
-    counts = client.wer(["turn on lights"], ["turn off lights"], speakers=["ana"])
-    assert (counts.errors, counts.speakers["ana"].words) == (1, 3)
+    counts = client.wer(["turn on lights"], ["turn off lights"], speakers=["ana"], terms=["on"])
+    assert (counts.errors, counts.speakers["ana"].words, counts.terms.recall) == (1, 3, 0)
     assert client.model()["order"] == 2
     assert (client.health()["status"], client.readiness()["status"]) == ("ok", "ready")
     assert "rescorer_" in client.metrics()

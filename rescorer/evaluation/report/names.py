@@ -7,6 +7,9 @@ PLAIN_NAMES = {
     "words": "length",
     "oov": "unknown words",
     "unigram": "word frequency",
+    "old_lm": "replaced LM",
+    "guard": "unearned lead",
+    "kenlm": "KenLM",
     "time_place": "time and place",
 }
 

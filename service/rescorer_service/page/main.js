@@ -42,7 +42,7 @@ async function run(signal) {
     const track = await levels(request, result);
     signal.throwIfAborted();
     showModel(model, result.context_used);
-    showWeight(result.explanation.weights, model, request);
+    showWeight(result, model, request);
     showResult(result, request, track);
     offerCorrection(heard, result);
     showCurrent();

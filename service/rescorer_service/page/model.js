@@ -3,37 +3,29 @@ import { byId, element, plainName } from "./dom.js";
 
 const USUAL_CONTEXTS = ["time", "place", "prosody", "topic", "memory", "prompt"];
 const CONTEXT_OF_FIELD = { timestamp: "time", room: "place", regions: "place", prompt: "prompt" };
-const LM_OFFSETS = ["words", "oov", "unigram"]; // these move with the LM's weight
 
 let chosen = null; // null leaves the model's own
-let own = {};
 
 export function chooseWeight(weight) {
   chosen = weight;
 }
 
-export function chosenWeights() {
-  if (chosen === null) return {};
-  const offsets = LM_OFFSETS.filter((name) => own.lm && name in own)
-    .map((name) => [name, (own[name] * chosen) / own.lm]);
-  return { ...Object.fromEntries(offsets), lm: chosen };
-}
+export const chosenWeights = () => (chosen === null ? {} : { lm: chosen });
 
-/** The engine may set the language model aside for a text, whatever weight it was given. */
-export function showWeight(inForce, model, record) {
-  const weight = inForce.lm ?? 0;
+/** The engine may set the language model aside for a text, with a warning, whatever its weight. */
+export function showWeight({ explanation, warnings }, model, record) {
+  const weight = explanation.weights.lm ?? 0;
   const { combined, ...ofOneRecognizer } = model.weights;
   const several = new Set(record.hypotheses?.map((one) => one.source)).size > 1;
   const usual = several ? [combined] : Object.values(ofOneRecognizer);
   const asked = record.weights?.lm ?? Math.min(...usual.map(({ lm }) => lm));
-  const aside = weight === 0 && asked > 0;
+  const aside = weight === 0 && asked > 0 && warnings.length > 0;
   byId("lm").disabled = aside;
   byId("own-lm").hidden = chosen === null;
   byId("lm-shown").textContent = aside
     ? "not used for this text"
     : weight.toFixed(2) + (chosen === null ? ", the model's own" : "");
   if (chosen === null) {
-    own = inForce;
     byId("lm").max = Math.max(2, Math.ceil(2 * weight));
     byId("lm").value = weight;
   }
