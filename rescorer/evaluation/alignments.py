@@ -121,7 +121,7 @@ def _part(
     first, second = (Sentences(*units(lines, len(texts[0]))) for lines in sides)
     if bounded:
         limits.ALIGNMENT.check(int(np.diff(first.bounds) @ np.diff(second.bounds)))
-    steps, bounds = alignment.edit_steps(first, second)
+    steps, bounds = alignment.edit_steps(first, second, gaps_first=True)
     return _Part(steps, np.diff(bounds), sides)
 
 

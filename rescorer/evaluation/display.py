@@ -12,7 +12,7 @@ RULES = {
     "sclite": "sclite -D (substitution 4, deletion and insertion 3; alternations, optional words)",
 }
 NORMALISATIONS = {
-    "standard": "standard (lower case, Unicode NFKC, no punctuation or noise marks)",
+    "standard": "standard (lower case, no punctuation or noise marks; spoken signs stay)",
     "whisper": "Whisper's (its English rules, or its basic ones for other languages)",
     "sclite": "sclite's (ASCII letters in lower case)",
     "none": "none",

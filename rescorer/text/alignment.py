@@ -35,12 +35,18 @@ def align(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return index_pairs(edit_steps(_alone(a), _alone(b))[0])
 
 
-def edit_steps(first: Sentences, second: Sentences) -> tuple[np.ndarray, np.ndarray]:
-    """Align sentence i of `first` with sentence i of `second`: `steps[bounds[i]:bounds[i + 1]]`."""
+def edit_steps(
+    first: Sentences, second: Sentences, gaps_first: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Align sentence i of `first` with sentence i of `second`: `steps[bounds[i]:bounds[i + 1]]`.
+
+    Among equally cheap alignments, words are paired where they can be. `gaps_first` settles ties
+    as jiwer does instead, on which published counts of each kind of error depend.
+    """
     if len(first.bounds) != len(second.bounds):
         raise ValueError("the two sides differ in their number of sentences")
     limits.ALIGNMENT.check((np.diff(first.bounds) * np.diff(second.bounds)).max(initial=0))
-    return _edit_steps(*first, *second)
+    return _edit_steps(*first, *second, gaps_first)
 
 
 def index_pairs(steps: np.ndarray) -> np.ndarray:
@@ -76,14 +82,20 @@ def _pairwise_distances(keys: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 
 @kernel
 def _edit_steps(
-    a_keys: np.ndarray, a_bounds: np.ndarray, b_keys: np.ndarray, b_bounds: np.ndarray
+    a_keys: np.ndarray,
+    a_bounds: np.ndarray,
+    b_keys: np.ndarray,
+    b_bounds: np.ndarray,
+    gaps_first: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     steps = np.full(len(a_keys) + len(b_keys), MATCH, np.uint8)
     bounds = np.zeros(len(a_bounds), np.int64)
     for i in range(len(bounds) - 1):
         a, b = a_keys[a_bounds[i] : a_bounds[i + 1]], b_keys[b_bounds[i] : b_bounds[i + 1]]
         head, tail = _common_ends(a, b)
-        middle = _trace(a[head : len(a) - tail], b[head : len(b) - tail], steps[bounds[i] + head :])
+        middle = _trace(
+            a[head : len(a) - tail], b[head : len(b) - tail], steps[bounds[i] + head :], gaps_first
+        )
         bounds[i + 1] = bounds[i] + head + middle + tail
     return steps[: bounds[-1]], bounds
 
@@ -113,7 +125,7 @@ def _distance(a: np.ndarray, b: np.ndarray, slopes: np.ndarray) -> int:
 
 
 @kernel
-def _trace(a: np.ndarray, b: np.ndarray, steps: np.ndarray) -> int:
+def _trace(a: np.ndarray, b: np.ndarray, steps: np.ndarray, gaps_first: bool) -> int:
     """Write the steps and return their number. Only the top edge of each band is kept; the way
     back fills the band again, so memory is a 64th of the table."""
     if len(a) == 0 and len(b) == 0:
@@ -124,14 +136,18 @@ def _trace(a: np.ndarray, b: np.ndarray, steps: np.ndarray) -> int:
             edges[band, j] = edges[band - 1, j]
         _fill_band(a[(band - 1) * _BAND : band * _BAND], b, edges[band], None)
 
-    moves = np.empty((len(b), 2), np.uint64)
+    moves = np.empty((len(b), 3), np.uint64)
     i, j, count = len(a), len(b), 0
     for band in range(len(edges) - 1, -1, -1):
         top = band * _BAND
         _fill_band(a[top:i], b[:j], edges[band], moves)
         while i > top and j > 0:
             row = ONE << np.uint64(i - 1 - top)
-            if a[i - 1] == b[j - 1]:
+            if gaps_first and moves[j - 1, 1] & row:
+                step = DELETION
+            elif gaps_first and j > 1 and moves[j - 2, 2] & row:
+                step = INSERTION
+            elif a[i - 1] == b[j - 1]:
                 step = MATCH
             elif not moves[j - 1, 0] & row:
                 step = SUBSTITUTION
@@ -153,8 +169,8 @@ def _fill_band(a: np.ndarray, b: np.ndarray, slopes: np.ndarray, moves: np.ndarr
     """Fill the rows of up to 64 words `a`.
 
     `slopes[j]` comes in as the rise into column j along the band's top edge, and leaves as that
-    along its bottom. `moves[j]` gets the rows that equal their diagonal neighbour, and the rows
-    that exceed the cell above.
+    along its bottom. `moves[j]` gets the rows that equal their diagonal neighbour, those that
+    exceed the cell above, and those that fall short of it.
     """
     last = np.uint64(len(a) - 1)
     rises, falls = ~_ZERO, _ZERO
@@ -170,4 +186,4 @@ def _fill_band(a: np.ndarray, b: np.ndarray, slopes: np.ndarray, moves: np.ndarr
         right_falls = right_falls << ONE | top_falls
         rises, falls = right_falls | ~(level | right_rises), level & right_rises
         if moves is not None:
-            moves[j, 0], moves[j, 1] = level, rises
+            moves[j, 0], moves[j, 1], moves[j, 2] = level, rises, falls

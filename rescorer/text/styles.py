@@ -62,7 +62,7 @@ def style_warnings(references: Sequence[str], hypotheses: Sequence[str]) -> list
             differences.append(f"only the {name} keep fillers such as uh")
     if not differences:
         return []
-    return [f"{' and '.join(differences)}; the normalisation `whisper` does not count such errors"]
+    return [f"{', and '.join(differences)}; the normalisation `whisper` does not count such errors"]
 
 
 def _habits(texts: Sequence[str]) -> list[int]:

@@ -15,6 +15,8 @@ def test_totals_equal_jiwers(pairs):
     references, hypotheses = map(list, zip(("a", "a"), *pairs, strict=True))
     found = word_errors(references, hypotheses, cer=True)
     assert found.wer == pytest.approx(jiwer.wer(references, hypotheses))
+    theirs = jiwer.process_words(references, hypotheses)
+    assert (found.deletions, found.insertions) == (theirs.deletions, theirs.insertions)
     assert found.characters.cer == pytest.approx(jiwer.cer(references, hypotheses))
 
 
