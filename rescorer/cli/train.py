@@ -8,7 +8,7 @@ from typing import Any
 
 from rescorer.cli import inputs
 from rescorer.cli.numbers import positive_integer
-from rescorer.cli.options import add_pretrained_option
+from rescorer.cli.options import add_normalisation_option, add_pretrained_option
 from rescorer.errors import InputError, located
 from rescorer.formats import read_corpus
 from rescorer.io.files import open_text
@@ -48,6 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="learn the decoder's confusions, and allow results that it never proposed",
     )
     add("--neural", action="store_true", help="also train a small recurrent LM (extra: neural)")
+    add_normalisation_option(parser)
     add_pretrained_option(parser)
     add(
         "--set",
@@ -94,6 +95,7 @@ def run(args: argparse.Namespace) -> None:
         base=args.base,
         min_count=args.min_count,
         settings=settings,
+        normalisation=args.normalisation or "standard",
     )
     model.save(args.out)
     log.info("Saved %s", args.out)

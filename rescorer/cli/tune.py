@@ -5,6 +5,7 @@ from rescorer.cli.inputs import add_input_options, add_skipping_option, read_inp
 from rescorer.cli.options import (
     add_glossary_options,
     add_model_options,
+    add_normalisation_option,
     add_pretrained_option,
     load_model,
 )
@@ -19,6 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     add_glossary_options(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="where to save the model")
+    add_normalisation_option(parser)
     add_pretrained_option(parser)
     add_parallel_options(parser)
 
@@ -32,5 +34,7 @@ def run(args: argparse.Namespace) -> None:
     model = load_model(args)
     if args.pretrained:
         model = model.with_column(Pretrained.open(args.pretrained))
-    tune(model, read_input(args), args.jobs, args.cluster).save(args.out)
+    tune(model, read_input(args), args.jobs, args.cluster, args.normalisation or "standard").save(
+        args.out
+    )
     log.info("Saved %s", args.out)

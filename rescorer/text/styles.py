@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, get_args
 
+from rescorer.errors import InputError
 from rescorer.text.normalisation import normalise
 from rescorer.text.whisper import is_english, language_by_script, whisper_texts
 
@@ -19,6 +20,11 @@ _HABITS = (  # numerals, words for numbers, and fillers
     re.compile(r" (?:uh|um|hmm)\b"),
 )
 _FEWEST_FILLERS = 3
+
+
+def check_style(name: str) -> None:
+    if name not in get_args(Style):
+        raise InputError(f"the normalisation {name[:40]!r} is not {' or '.join(get_args(Style))}")
 
 
 def in_style(texts: Sequence[str], style: Style, language: str | None = None) -> list[str]:

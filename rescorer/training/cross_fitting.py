@@ -21,7 +21,9 @@ from rescorer.lm.corpus import reference_of
 from rescorer.ngram.files.converted import general_english
 from rescorer.proposals.corrections import SOURCES, Corrections
 from rescorer.records import Record
+from rescorer.text.styles import Style
 from rescorer.training.calibration import fit_confidence_scale
+from rescorer.training.judging import judged_in
 from rescorer.training.reranker_fit import Learned, fit_reranker
 from rescorer.training.split import folds
 from rescorer.training.weight_fit import Judged, WeightFit, flatten
@@ -43,8 +45,9 @@ class CrossFit:
         refit: Callable[[Sequence[Record]], Rescorer],
         corrections: bool,
         column: type[Reranker] = Reranker,
+        style: Style = "standard",
     ) -> None:
-        self._model, self._corrections = model, corrections
+        self._model, self._corrections, self._style = model, corrections, style
         self.fold_models: list[Rescorer] = []
         self._outputs: list[list[tuple[list[str], str]]] = []
         self.held: list[list[Record]] = []  # by fold, in the order of the calls to `refit`
@@ -58,7 +61,7 @@ class CrossFit:
             self._outputs.append([])
             outcomes = self.fold_models[-1].walk(held[-1], tuning=True)
             for record, (_, candidates) in zip(held[-1], outcomes, strict=True):
-                plain.append(Judged.of(record, candidates))
+                plain.append(judged_in(self._style, record, candidates))
                 texts = [one.text for one in candidates.hypotheses[:SOURCES]]
                 self._outputs[-1].append((texts, reference_of(record)))
         self.kind = Counter(one.kind for one in plain).most_common(1)[0][0]
@@ -95,7 +98,10 @@ class CrossFit:
         column = replace(self._blank, corrections=self._mine(fold))
         model = self.fold_models[fold].with_tunings({self.kind: self._tuning}).with_column(column)
         return [
-            (Judged.of(record, candidates), column.features(candidates, model.moment(record)))
+            (
+                judged_in(self._style, record, candidates),
+                column.features(candidates, model.moment(record)),
+            )
             for record, (_, candidates) in zip(
                 records, model.walk(records, tuning=True), strict=True
             )

@@ -9,6 +9,7 @@ from rescorer.engine import Rescorer
 from rescorer.io.progress import progress
 from rescorer.lm.combined import LanguageModel
 from rescorer.records import Record
+from rescorer.text.styles import Style
 from rescorer.training.cross_fitting import CrossFit
 from rescorer.training.lists import is_clear_gain
 from rescorer.training.tune import judge, report, tuned_on
@@ -29,11 +30,12 @@ def with_reranker(
     dev: Sequence[Record],
     refit: Callable[[Sequence[Record]], LanguageModel],
     corrections: bool,
+    style: Style = "standard",
 ) -> Rescorer:
     """`model` tuned, with a reranker if that gains. `refit` trains its LM on other records."""
-    plain_dev = list(judge(model, progress(dev, "Scoring dev"), {}))
-    cross = CrossFit(model, train, lambda some: Rescorer(refit(some)), corrections)
-    reranked_dev = list(judge(cross.reranking, progress(dev, "Scoring dev"), {}))
+    plain_dev = list(judge(model, progress(dev, "Scoring dev"), {}, style))
+    cross = CrossFit(model, train, lambda some: Rescorer(refit(some)), corrections, style=style)
+    reranked_dev = list(judge(cross.reranking, progress(dev, "Scoring dev"), {}, style))
     alike = len(cross.fold_models[0].lm.parts) == len(model.lm.parts)
     if len(dev) < (_ENOUGH_DEV if alike else _ENOUGH_DEV_FOR_SLOW_PARTS):
         plain_dev += cross.plain

@@ -20,6 +20,7 @@ from rescorer.ngram.wording import Wording
 from rescorer.records import Record
 from rescorer.storage.loading import open_model
 from rescorer.storage.registry import part_classes
+from rescorer.text.styles import Style, check_style
 from rescorer.training.combiner import with_combiner
 from rescorer.training.language import language_of
 from rescorer.training.language_model import LmTrainer
@@ -49,12 +50,15 @@ def train(
     base: FilePath | None = None,
     min_count: int = 1,
     settings: Mapping[str, Any] | None = None,
+    normalisation: Style = "standard",
 ) -> Rescorer:
     """Train on a file, records or sentences, and choose on `dev`, or else on a share set aside.
 
     `context` is "auto", "none" or some of CONTEXTS. `base` is an LM to adapt, or "builtin".
     `settings` are the parts' own options, such as `{"neural": True}`.
+    `normalisation` says how the decoder's errors are counted.
     """
+    check_style(normalisation)
     contexts, settings = _contexts(context), settings or {}
     _check_names(settings)
     if settings.get("neural"):
@@ -99,7 +103,7 @@ def train(
             replace(one, hypotheses=None) if has_several_sources(one) else one for one in fitting
         ]
         reranking = with_reranker(
-            model, lists, decoded_dev, refit, bool(settings.get("corrections"))
+            model, lists, decoded_dev, refit, bool(settings.get("corrections")), normalisation
         )
         model = reranking.with_combiner(model.combiner)
     if pretrained:
@@ -109,7 +113,7 @@ def train(
     if decoded and not decoded_dev and not reranked:
         log.warning("The weights are not tuned: no dev record has decoder output")
     if decoded_dev and (pretrained or not reranked):
-        model = fit_weights(model, decoded_dev)
+        model = fit_weights(model, decoded_dev, normalisation=normalisation)
     model = with_adapted_judge(model, held_out)
     if fitting is not everything:  # the choices are made, so the n-gram may now learn from all
         parts, gates, combiner = model.lm.parts, model.lm.gates, model.combiner

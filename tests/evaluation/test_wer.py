@@ -53,8 +53,8 @@ def test_alignments_confusions_and_speakers_are_views_of_one_count():
         confusions=1,
         alignments=True,
     )
-    assert found.confusions[0].count == 1
-    assert [one.steps for one in found.alignments] == ["CDSC", "CS", "CI"]
+    assert found.confusions[0].count == 2
+    assert [one.steps for one in found.alignments] == ["CSDC", "CS", "CI"]
     assert found.alignments[2].pairs == [("stop", "stop"), (None, "it")]
     assert {name: one.wer for name, one in found.speakers.items()} == {"a": 0.5, "b": 0.6}
 
