@@ -18,8 +18,8 @@ from rescorer.kernels.threads import in_parallel
 from rescorer.text import alignment
 from rescorer.text.normalisation import normalise, normalise_lines
 from rescorer.text.scripts import join_words
-from rescorer.text.styles import in_style, whisper_pairs
-from rescorer.text.whisper import language_by_script
+from rescorer.text.styles import whisper_pairs
+from rescorer.text.whisper import language_for, whisper_texts
 from rescorer.tokens import Sentences
 
 Rule = Literal["edit-distance", "sclite"]
@@ -58,7 +58,7 @@ class Alignments:
     ) -> None:
         self._words: Callable[[], list[list[str]]]
         if rule == "sclite":
-            language = language or language_by_script(" ".join(references[:100]))
+            language = language_for(" ".join(references[:100]), language)
             split = partial(_split, normalisation, language, by_letter)
             paths = list(sclite.align(references, hypotheses, split, name, bounded, fragments))
             self.steps = np.concatenate([np.empty(0, np.uint8), *(path.steps for path in paths)])
@@ -129,7 +129,7 @@ def normalised(
     texts: Sequence[str], normalisation: Normalisation, language: str | None
 ) -> list[str]:
     if normalisation == "whisper":
-        return in_style(texts, normalisation, language)
+        return whisper_texts(texts, language)
     return list(map(_NORMALISERS[normalisation], texts))
 
 

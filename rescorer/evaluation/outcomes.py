@@ -25,7 +25,7 @@ from rescorer.lm.corpus import reference_of
 from rescorer.records import Record
 from rescorer.results import Change, Ranked, Result
 from rescorer.text.styles import Style
-from rescorer.text.whisper import language_by_script
+from rescorer.text.whisper import language_for
 from rescorer.timestamps import has_time_of_day, parse_timestamp
 
 LM_FACTORS = np.linspace(0, 3, 13)  # times the LM weight in force
@@ -149,7 +149,7 @@ def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) 
         [one.text for one in others],
     ]
     texts = [text for group in groups for text in group]
-    language = record.language or language_by_script(reference)
+    language = language_for(reference, record.language)
     aligned = partial(Alignments, normalisation=trial.normalisation, language=language)
     of_decoded, of_ranked, of_sources, of_others = np.split(
         aligned([reference] * len(texts), texts).tallies, np.cumsum([*map(len, groups[:-1])])

@@ -24,7 +24,7 @@ from rescorer.evaluation.terms import TermCounts, Terms, aligned_term_errors, te
 from rescorer.text.normalisation import normalise
 from rescorer.text.scripts import has_unspaced
 from rescorer.text.styles import style_warnings
-from rescorer.text.whisper import language_by_script
+from rescorer.text.whisper import language_for
 
 Measure = Literal["word error rate", "mixed error rate"]
 
@@ -110,7 +110,7 @@ def word_errors(
         warnings=style_warnings(references, hypotheses) if is_default else [],
     )
     if terms is not None:
-        spoken = language or language_by_script(" ".join(references[:100]))
+        spoken = language_for(" ".join(references[:100]), language)
         listed = Terms(normalised(terms, normalisation, spoken))
         found.terms, found.other = term_counts(aligned_term_errors(words, repeat(listed)))
     if empty := np.flatnonzero(words_of(words.tallies) == 0).tolist():

@@ -4,12 +4,11 @@ import numpy as np
 
 from rescorer.features.keys import keys_of
 from rescorer.ngram.vocabulary import Vocabulary
+from rescorer.text.language_tags import claimed, primary
 from rescorer.tokens import UNKNOWN
 
 _ENGLISH_WORDS = ["the", "and", "of", "you", "that", "with", "it", "this", "is", "what"]
 _LEAST_ENGLISH_SHARE = 0.03  # of all probability; in running English these words have 0.15
-_NO_CLAIM = ("", "und", "mul", "mis", "zxx", "auto", "unknown", "multi", "x")
-_SAME = {"eng": "en", "english": "en", "nb": "no", "nn": "no", "iw": "he", "in": "id"}
 
 
 def model_language(vocabulary: Vocabulary, unigram: np.ndarray) -> str | None:
@@ -20,16 +19,11 @@ def model_language(vocabulary: Vocabulary, unigram: np.ndarray) -> str | None:
     return "en" if unigram[words[words != UNKNOWN]].sum() >= _LEAST_ENGLISH_SHARE else None
 
 
-def primary(tag: str) -> str:
-    """`en` for `en-US`, `EN_us` and `english`."""
-    first = tag.strip().replace("_", "-").partition("-")[0].lower()
-    return _SAME.get(first, first)
-
-
 def is_another(language: str | None, tag: str | None) -> bool:
     """Whether a record's `tag` is known not to be a model's `language`."""
-    if not tag or not language or (spoken := primary(tag)) in _NO_CLAIM:
+    if not (tag := claimed(tag)) or not language:
         return False
+    spoken = primary(tag)
     if "en" in (language, spoken):
         return language != spoken
     return len(language) == len(spoken) == 2 and language != spoken  # `cmn` may be `zh`

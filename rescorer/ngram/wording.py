@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from rescorer.features.keys import encode, keys_of, split_keys
+from rescorer.text.language_tags import claimed
 from rescorer.text.letters import fold
 from rescorer.text.normalisation import join_lines, normalise, rewritten_lines
 from rescorer.text.scripts import CHARACTER, has_unspaced, is_cut, unspaced_language
@@ -96,6 +97,7 @@ class Wording:
         odd = [at for at, word in enumerate(words) if word and not word.isalpha()]
         if not odd:
             return words
+        language = claimed(language)
         if not language and is_unspaced and self.language in (None, "en"):
             language = unspaced_language(text)
         language = language or self.language or "en"

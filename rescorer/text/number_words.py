@@ -2,14 +2,16 @@
 
 from functools import cache
 
+from rescorer.text.language_tags import primary
+
 _LONGEST = 15  # A longer number is said digit by digit.
-_OTHER_CODES = {"cmn": "zh", "nb": "no", "iw": "he", "tl": "fil"}
+_OTHER_CODES = {"cmn": "zh", "tl": "fil"}
 
 
 def rules_for(tag: str) -> str | None:
     """The rules for a BCP 47 tag: those of its region or script, if any, else its language's."""
-    language, *rest = tag.replace("_", "-").lower().split("-", 3)[:3]
-    language = _OTHER_CODES.get(language, language)
+    language = _OTHER_CODES.get(primary(tag), primary(tag))
+    rest = tag.replace("_", "-").lower().split("-", 3)[1:3]
     if language == "zh" and {"tw", "hk"} & set(rest):
         rest = ["hant"]
     names = [*(f"{language}_{part}" for part in rest), language]

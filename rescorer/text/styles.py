@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from rescorer.errors import InputError
 from rescorer.text.normalisation import normalise
-from rescorer.text.whisper import is_english, language_by_script, whisper_texts
+from rescorer.text.whisper import is_english, language_for, whisper_texts
 
 Style = Literal["standard", "whisper"]
 
@@ -31,14 +31,14 @@ def in_style(texts: Sequence[str], style: Style, language: str | None = None) ->
     """One utterance's texts, the reference first, normalised. Its script stands in for a tag."""
     if style == "standard":
         return list(map(normalise, texts))
-    return whisper_texts(texts, language or language_by_script(texts[0] if texts else ""))
+    return whisper_texts(texts, language_for(texts[0] if texts else "", language))
 
 
 def whisper_pairs(
     references: Sequence[str], hypotheses: Sequence[str], language: str | None
 ) -> tuple[list[str], list[str]]:
     """Both sides of each pair by the same one of Whisper's two normalisers."""
-    english = [is_english(language or language_by_script(text)) for text in references] * 2
+    english = [is_english(language_for(text, language)) for text in references] * 2
     texts = [*references, *hypotheses]
     normal = {
         wanted: iter(

@@ -11,6 +11,7 @@ from functools import cache
 from itertools import chain
 
 from rescorer.errors import InputError
+from rescorer.text.language_tags import claimed, primary
 from rescorer.text.scripts import cut
 
 _NEUTRAL = "zqxjzqxj"  # a word that no rule touches, to stand between the texts of a batch
@@ -48,11 +49,13 @@ def whisper_texts(texts: Sequence[str], language: str | None = "en") -> list[str
 
 
 def is_english(language: str | None) -> bool:
-    return (language or "en").lower().replace("_", "-").partition("-")[0] in ("en", "eng")
+    return primary(language or "en") == "en"
 
 
-def language_by_script(reference: str) -> str:
-    """For a text with no tag: English, unless most of its letters are not Latin."""
+def language_for(reference: str, tag: str | None = None) -> str:
+    """The tag. Without one: English, unless most of the reference's letters are not Latin."""
+    if tag := claimed(tag):
+        return tag
     if reference.isascii():
         return "en"
     sample = reference[:2000]

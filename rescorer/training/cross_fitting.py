@@ -23,7 +23,6 @@ from rescorer.proposals.corrections import SOURCES, Corrections
 from rescorer.records import Record
 from rescorer.text.styles import Style
 from rescorer.training.calibration import fit_confidence_scale
-from rescorer.training.judging import judged_in
 from rescorer.training.reranker_fit import Learned, fit_reranker
 from rescorer.training.split import folds
 from rescorer.training.weight_fit import Judged, WeightFit, flatten
@@ -61,7 +60,7 @@ class CrossFit:
             self._outputs.append([])
             outcomes = self.fold_models[-1].walk(held[-1], tuning=True)
             for record, (_, candidates) in zip(held[-1], outcomes, strict=True):
-                plain.append(judged_in(self._style, record, candidates))
+                plain.append(Judged.of(record, candidates, self._style))
                 texts = [one.text for one in candidates.hypotheses[:SOURCES]]
                 self._outputs[-1].append((texts, reference_of(record)))
         self.kind = Counter(one.kind for one in plain).most_common(1)[0][0]
@@ -99,7 +98,7 @@ class CrossFit:
         model = self.fold_models[fold].with_tunings({self.kind: self._tuning}).with_column(column)
         return [
             (
-                judged_in(self._style, record, candidates),
+                Judged.of(record, candidates, self._style),
                 column.features(candidates, model.moment(record)),
             )
             for record, (_, candidates) in zip(

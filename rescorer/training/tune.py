@@ -12,7 +12,6 @@ from rescorer.jobs import spread
 from rescorer.records import Record
 from rescorer.text.styles import Style, check_style
 from rescorer.training.combiner import with_combiner
-from rescorer.training.judging import judged_in
 from rescorer.training.references import Transcribed, referenced
 from rescorer.training.respelling import with_adapted_judge
 from rescorer.training.weight_fit import FEW_LISTS, Judged, WeightFit
@@ -75,7 +74,7 @@ def judge(
     scored, referenced = tee(records)
     outcomes = model.walk(scored, states, tuning=True, read_ahead=True)
     for record, (_, candidates) in zip(referenced, outcomes, strict=True):
-        yield judged_in(style, record, candidates)
+        yield Judged.of(record, candidates, style)
 
 
 def tuned_on(model: Rescorer, rounds: list[list[Judged]]) -> tuple[Rescorer, dict[str, WeightFit]]:

@@ -20,11 +20,14 @@ from rescorer.columns.weights import (
 )
 from rescorer.engine import Rescorer
 from rescorer.errors import located
-from rescorer.features.keys import encode
+from rescorer.features.keys import encode, split_keys
 from rescorer.lm.corpus import reference_of
 from rescorer.proposals.candidates import Candidates
 from rescorer.records import Record
 from rescorer.text.alignment import distances
+from rescorer.text.normalisation import join_lines
+from rescorer.text.styles import Style, in_style
+from rescorer.tokens import Sentences
 from rescorer.training.calibration import fit_confidence_scale, fit_listed
 from rescorer.training.guard_fit import strictest_guard
 from rescorer.training.lists import WILDEST, Lists, is_clear_gain, typical_sizes
@@ -53,10 +56,10 @@ class Judged(NamedTuple):
     differences: np.ndarray  # for the guard; all zeros where it does not look
 
     @classmethod
-    def of(cls, record: Record, candidates: Candidates) -> "Judged":
+    def of(cls, record: Record, candidates: Candidates, style: Style = "standard") -> "Judged":
         with located(record.read_from):
-            reference = encode([reference_of(record)]).keys
-        errors = distances(reference, candidates.sentences)
+            reference, sentences = _compared(record, candidates, style)
+        errors = distances(reference, sentences)
         totals = np.array([hypothesis.score for hypothesis in candidates.hypotheses], float)
         scores, decoded = dict(candidates.scores), candidates.decoded
         differences = candidates.differences
@@ -95,6 +98,15 @@ class Pool(NamedTuple):
 
     def errors_by_list(self, weights: Weights, guard: Guard) -> np.ndarray:
         return self.lists.errors[self.lists.winners(self.scores(weights, guard))]
+
+
+def _compared(record: Record, candidates: Candidates, style: Style) -> tuple[np.ndarray, Sentences]:
+    """The words of the reference, and of the candidates."""
+    if style == "standard":
+        return encode([reference_of(record)]).keys, candidates.sentences
+    texts = [reference_of(record), *(one.shown for one in candidates.hypotheses)]
+    keys, bounds = split_keys(join_lines(in_style(texts, style, record.language)), len(texts))
+    return keys[: bounds[1]], Sentences(keys[bounds[1] :], bounds[1:] - bounds[1])
 
 
 class WeightFit:

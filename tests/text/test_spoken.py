@@ -38,6 +38,7 @@ def test_english(written, spoken):
         ("fr", "3,5%", "trois virgule cinq pour cent"),
         ("zh-CN", "2020年 50% 105", "二 零 二 零 年 百 分 之 五 十 一 百 零 五"),
         ("hi", "२५", "पच्चीस"),
+        ("english", "25", "twenty five"),
         ("tlh", "25", "25"),
     ],
 )

@@ -4,7 +4,7 @@ import pytest
 from whisper_normalizer.english import EnglishTextNormalizer
 
 from rescorer.errors import InputError
-from rescorer.text.whisper import language_by_script, whisper_texts
+from rescorer.text.whisper import language_for, whisper_texts
 
 WORDS = """
     cat Colour, so. it's he'd won can let 's 't n't uh's been got gone. done's Mr. St cause y'all
@@ -27,7 +27,7 @@ def test_other_languages_keep_their_vowel_signs_and_accents():
         "été one",
         "你 好 ai",
     ]
-    assert [language_by_script(text) for text in ("café", "नमस्ते ok")] == ["en", "und"]
+    assert [language_for(text) for text in ("café", "नमस्ते ok")] == ["en", "und"]
 
 
 def test_a_number_too_long_for_the_package_is_a_clear_error():

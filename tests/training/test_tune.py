@@ -97,3 +97,13 @@ def test_confidences_match_how_often_the_top_is_right(toy):
 def test_tuning_needs_references(toy, dev, cause):
     with pytest.raises(InputError, match=cause):
         tune(toy, dev)
+
+
+def test_weights_are_fitted_to_the_errors_of_the_normalisation_asked_for(toy):
+    """Only by Whisper's rules are fillers no errors, so that the second text is the better."""
+    texts = ("turn off lights um um", -10), ("turn on lights", -12)
+    record = nbest(*texts, text="turn on lights um um")
+    assert tune(toy, [record]).rescore(record).text == texts[0][0]
+    assert tune(toy, [record], normalisation="whisper").rescore(record).text == texts[1][0]
+    with pytest.raises(InputError, match="standard or whisper"):
+        tune(toy, [record], normalisation="sclite")
