@@ -73,11 +73,10 @@ def _json_hypotheses(source: Source) -> list[Any] | None:
     if items is not values and all(isinstance(item, str) for item in items):
         return [{"text": item} for item in items]
     if all(isinstance(item, dict) and item.keys() <= _OF_A_HYPOTHESIS for item in items):
-        if all(item.keys() - {"text", "words"} for item in items):
+        if len(items) == 1 or all(item.keys() - {"text", "words"} for item in items):
             return items
-        if len(items) > 1:
-            raise InputError(
-                "these have a `text` and no `score`, so they may be references; "
-                'to rank them as rivals, write {"hypotheses": [...]}'
-            )
+        raise InputError(
+            "these have a `text` and no `score`, so they may be references; "
+            'to rank them as rivals, write {"hypotheses": [...]}'
+        )
     return None

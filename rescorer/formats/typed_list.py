@@ -86,6 +86,7 @@ def _evidently_scores(cuts: Sequence[_Cut | None]) -> bool:
     """Whether most lines have a number that is set off from the words, or else is negative.
 
     `to -18` beside `to -80` is speech: lines that differ only in the number, or never in it.
+    A tie written `-5.0` is not.
     """
     likely = [cut for cut in cuts if cut and (cut.set_off or cut.negative)]
     if 2 * len(likely) <= len(cuts):
@@ -93,7 +94,8 @@ def _evidently_scores(cuts: Sequence[_Cut | None]) -> bool:
     if any(cut.set_off for cut in likely):
         return True
     found = [cut for cut in cuts if cut]
-    return len({cut.text for cut in found}) > 1 and len({cut.score for cut in found}) > 1
+    unspoken = len({cut.score for cut in found}) > 1 or found[0].score.endswith(".0")
+    return unspoken and len({cut.text for cut in found}) > 1
 
 
 def _scored(cut: _Cut | None, place: str) -> Fields:

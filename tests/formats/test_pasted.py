@@ -57,6 +57,11 @@ def test_scores_are_taken_where_they_are_evident(text):
     assert listed(text) == SCORED
 
 
+def test_a_tie_and_a_lone_transcript():
+    assert listed("cocoa -5.0\ncoffee -5.0") == [("cocoa", -5), ("coffee", -5)]
+    assert listed('{"text": "Turn on."}') == [("Turn on.", None)]
+
+
 @pytest.mark.parametrize("mark", ["\t", ". ", ") ", ": ", "  "])
 def test_a_rank_is_not_a_score(mark):
     assert listed(f"1{mark}turn on\n2{mark}turn off") == [("turn on", None), ("turn off", None)]
