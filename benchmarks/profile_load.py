@@ -69,7 +69,7 @@ async def _fill(folder: Path, shared: Path, count: int) -> None:
     taught = []
     for start in range(0, 20 * _CORRECTIONS, _CORRECTIONS):
         profile = Profile(model).with_feedback(wrong[start : start + _CORRECTIONS]).fitted()
-        feedback = map(items.feedback_item, profile.feedback.values(), profile.lessons.values())
+        feedback = map(items.feedback_item, profile.feedback.values(), profile.summaries.values())
         taught.append([*feedback, items.fit_item(profile.fit, _CORRECTIONS)])
     store = SqliteProfiles(folder, count)
     for number, some in zip(range(count), cycle(taught)):

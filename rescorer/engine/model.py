@@ -267,6 +267,8 @@ class Rescorer:
         for name in self._unread_fields:
             if getattr(record, name):
                 warnings.append(f"`{name}` was not used: the model was not trained for it")
+        if record.profile is not None and "profile" not in self._reads:
+            warnings.append("`profile` was not used: only the service keeps profiles")
         for name in record.weights or ():
             if not any(name in weights for weights in self.weights.values()):
                 warnings.append(f"the weight {name[:80]!r} names no score of this model")

@@ -15,8 +15,8 @@ from rescorer.engine import Rescorer
 from rescorer.evaluation.wer import word_errors
 from rescorer.features.keys import encode
 from rescorer.profiles.fit import LEAST_LISTS, MOST_RECORDS, Fit, Packed, ProfileReranker, basis_of
-from rescorer.profiles.lessons import for_learning, lesson_of
 from rescorer.profiles.profile import Profile
+from rescorer.profiles.summaries import for_learning, summarise
 from rescorer.records import Record
 from rescorer.text.alignment import distances
 from rescorer.text.normalisation import normalise
@@ -25,6 +25,7 @@ from rescorer.training.lists import is_clear_gain
 from rescorer.training.tune import tuned_on
 
 _ENOUGH_HELD_OUT = 1_500  # lists; judging more would cost another fit for each fold
+_LEAST_FOR_CORRECTIONS = 400  # lists; rules mined from fewer hold only for a few speakers
 _MARGIN = 2.0  # standard errors by which a fit must win
 _HIGHEST_WER = 0.2  # that is believed of a recognizer, in telling whether feedback is only mistakes
 _RIGHT_FOR_EACH_WRONG = 3  # the turns that a mirror image stands for
@@ -33,33 +34,41 @@ _RIGHT_FOR_EACH_WRONG = 3  # the turns that a mirror image stands for
 def fit_feedback(shared: Rescorer, feedback: Sequence[Record]) -> Fit:
     records = [_numbered(one, at) for at, one in enumerate(feedback[-MOST_RECORDS:])]
     balanced = _balanced(records, shared)
-    if len({record.id for record in balanced if record.decoded}) < LEAST_LISTS:
+    count = len({record.id for record in balanced if record.decoded})
+    if count < LEAST_LISTS:
         return Fit(basis_of(shared))
-    lessons = {id(record): lesson_of(record, shared) for record in records}  # not the mirrored
+    summaries = {id(record): summarise(record, shared) for record in records}  # not the mirrored
     unfitted: list[Profile] = []
 
     def counted(some: Sequence[Record]) -> Rescorer:
-        taught = {str(one.id): lessons[id(one)] for one in some if id(one) in lessons}
-        unfitted.append(Profile(shared).with_lessons(taught))
+        taught = {str(one.id): summaries[id(one)] for one in some if id(one) in summaries}
+        unfitted.append(Profile(shared).with_summaries(taught))
         return unfitted[-1].habits.over(shared)
 
     model = counted(records)
-    cross = CrossFit(model, balanced, counted, corrections=True, column=ProfileReranker)
+    cross = CrossFit(model, balanced, counted, count >= _LEAST_FOR_CORRECTIONS, ProfileReranker)
     reranked, kind = cross.held_out(_ENOUGH_HELD_OUT), cross.kind
     judged = list(islice(_errors(unfitted[1:], cross.held, kind), len(reranked)))
-    importance = np.array([1 if id(one) in lessons else _RIGHT_FOR_EACH_WRONG for one, _ in judged])
+    importance = np.where([id(one) in summaries for one, _ in judged], 1, _RIGHT_FOR_EACH_WRONG)
     without = importance * [errors for _, errors in judged]
     trials = []
-    for start, lists in ((model, cross.plain), (cross.reranking, reranked)):
+    gathering = cross.reranking.tuning(kind).search or model.tuning(kind)
+    for start, lists, searched in (
+        (model, cross.plain, model.tuning(kind)),
+        (cross.reranking, reranked, gathering),
+    ):
         tuned, fits = tuned_on(start, [lists])
         errors = importance * fits[kind].errors_by_list(tuned.weights[kind])[: len(without)]
-        trials.append((errors, tuned))
-    errors, best = min(trials, key=lambda trial: trial[0].sum())
+        search = searched.search or changed(
+            searched, weights=model.weights[kind] | searched.weights
+        )
+        trials.append((errors, tuned, search))
+    errors, best, search = min(trials, key=lambda trial: trial[0].sum())
     found = Fit(basis_of(shared), len(without), int(without.sum()), int(errors.sum()))
     if not is_clear_gain(without - errors, _MARGIN):
         return found
     column = next((one for one in best.columns if isinstance(one, ProfileReranker)), None)
-    tunings = {kind: _heeding_phrases(best.tunings[kind])}
+    tunings = {kind: _as_judged(best.tunings[kind], search)}
     return replace(found, tunings=tunings, reranker=Packed.of(column) if column else None)
 
 
@@ -76,7 +85,7 @@ def _errors(
 
 def _numbered(record: Record, place: int) -> Record:
     """In a conversation, if only of its own, so that a mirror image stays in its fold."""
-    conversation = f"\n{place}" if record.conversation is None else record.conversation
+    conversation = f"\0{place}" if record.conversation is None else record.conversation
     return replace(for_learning(record), id=place, conversation=conversation)
 
 
@@ -113,6 +122,8 @@ def _mirrored(record: Record, chosen: str) -> Record:
     return replace(record, hypotheses=hypotheses)
 
 
-def _heeding_phrases(tuning: Tuning) -> Tuning:
-    """The profile's phrases had no part in the fit, so it cannot have judged them."""
-    return changed(tuning, weights=tuning.weights | {"phrases": 1 / tuning.confidence_scale})
+def _as_judged(tuning: Tuning, search: Tuning) -> Tuning:
+    """A lattice is searched as it was for the texts on which the fit won. And the profile's
+    phrases had no part in the fit, so a boost keeps its meaning as log odds."""
+    weights = tuning.weights | {"phrases": 1 / tuning.confidence_scale}
+    return changed(tuning, weights=weights, search=search)

@@ -15,7 +15,7 @@ from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
 from rescorer.ngram.tables import Ngram
 from rescorer.profiles.counts import Counts
-from rescorer.profiles.lessons import LONGEST_MISTAKE, Mistake, word_chances
+from rescorer.profiles.summaries import LONGEST_MISTAKE, Mistake, word_chances
 from rescorer.proposals.candidates import Candidates, Edit, Proposal
 from rescorer.proposals.corrections import ORIGIN, SOURCES
 from rescorer.proposals.proposer import Proposer

@@ -11,11 +11,13 @@ from rescorer.engine import Rescorer
 from rescorer.features.keys import NO_KEYS
 from rescorer.lm.part import Mixture, Moment, Part, Prediction
 from rescorer.profiles.counts import NOT_KNOWN, Counts, Setting, room_and_hour
-from rescorer.profiles.lessons import Lesson
+from rescorer.profiles.summaries import FeedbackSummary
 from rescorer.tokens import Tokens
 
 if TYPE_CHECKING:
     from rescorer.lm.corpus import Fitting
+
+_MOST_FADED, _TOKENS_TO_HALF_FADE = 0.75, 400
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,11 +37,11 @@ class Habits(Part):
     def fit(cls, job: "Fitting") -> None:
         """It learns from feedback, never in `train`."""
 
-    def plus(self, signed: Sequence[tuple[Lesson, int]], model: Rescorer) -> "Habits":
-        """A sign of -1 takes out a lesson that was counted before."""
+    def plus(self, signed: Sequence[tuple[FeedbackSummary, int]], model: Rescorer) -> "Habits":
+        """A sign of -1 takes out a summary that was counted before."""
         vocabulary, signs = model.lm.ngram.vocabulary, [sign for _, sign in signed]
-        said = vocabulary.wording.encode([lesson.text for lesson, _ in signed])
-        settings = [Setting.of(lesson.room, lesson.hour) for lesson, _ in signed]
+        said = vocabulary.wording.encode([summary.text for summary, _ in signed])
+        settings = [Setting.of(summary.room, summary.hour) for summary, _ in signed]
         counts = self.counts.plus(said, settings, signs)
         new = vocabulary.lacking(np.append(self.new_words, said.keys))
         if min(signs, default=0) < 0:
@@ -57,7 +59,14 @@ class Habits(Part):
         lm = model.lm
         own_lm = [lm.gates[part.name][0] for part in lm.parts if part.essential]
         gates = {**lm.gates, self.name: [max([0.0, *own_lm]) + math.log(self.counts.trust), 1.0]}
-        return replace(model, lm=replace(lm, parts=(*lm.parts, self), gates=gates))
+        # `unigram` offsets the general model's word frequencies, so it fades as ours replace them.
+        tokens = self.counts.tokens
+        kept = 1 - _MOST_FADED * self.counts.trust * tokens / (tokens + _TOKENS_TO_HALF_FADE)
+        tunings = dict(model.tunings)
+        for kind, tuning in model.tunings.items():
+            if (offset := tuning.weights.get("unigram", 0)) < 0:
+                tunings[kind] = replace(tuning, weights=tuning.weights | {"unigram": kept * offset})
+        return replace(model, lm=replace(lm, parts=(*lm.parts, self), gates=gates), tunings=tunings)
 
     def predict(self, tokens: Tokens, moment: Moment) -> Prediction:
         used, room, hour = ["profile"], None, None
@@ -70,7 +79,7 @@ class Habits(Part):
 
     @property
     def reads(self) -> Sequence[str]:
-        return ["timestamp"] * self.has_hours + ["room"] * self.has_rooms
+        return ["profile"] + ["timestamp"] * self.has_hours + ["room"] * self.has_rooms
 
     @property
     def span(self) -> int:

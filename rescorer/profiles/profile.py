@@ -9,9 +9,9 @@ from functools import cached_property
 from rescorer.engine import Rescorer
 from rescorer.glossary import Glossary
 from rescorer.profiles.fit import Fit
-from rescorer.profiles.lessons import Lesson, lesson_of
 from rescorer.profiles.mistakes import Mistakes
 from rescorer.profiles.part import Habits
+from rescorer.profiles.summaries import FeedbackSummary, summarise
 from rescorer.records import Phrase, Record, RecordLike, parse_record
 
 
@@ -21,10 +21,10 @@ class Profile:
 
     shared: Rescorer
     glossary: Glossary = field(default_factory=Glossary)
-    lessons: Mapping[str, Lesson] = field(default_factory=dict)  # by record, oldest first
+    summaries: Mapping[str, FeedbackSummary] = field(default_factory=dict)  # by record
     feedback: Mapping[str, Record] = field(default_factory=dict)  # kept only for `fitted`
     fit: Fit | None = None
-    # The rest follow from the lessons.
+    # The rest follow from the summaries.
     habits: Habits = field(default_factory=Habits)
     mistakes: Mistakes = field(default_factory=Mistakes)
     terms: Counter[str] = field(default_factory=Counter)
@@ -39,31 +39,31 @@ class Profile:
     def with_feedback(self, records: Iterable[RecordLike]) -> "Profile":
         """Learn from records that have the right `text`. One replaces any with the same `id`."""
         named = {feedback_name(record): record for record in map(parse_record, records)}
-        taught = self.with_lessons(
-            {name: lesson_of(one, self.shared) for name, one in named.items()}
+        taught = self.with_summaries(
+            {name: summarise(one, self.shared) for name, one in named.items()}
         )
         return replace(taught, feedback={**self.feedback, **named})
 
-    def with_lessons(self, lessons: Mapping[str, Lesson]) -> "Profile":
-        """`with_feedback`, for records whose lessons were worked out earlier."""
-        if not lessons:
+    def with_summaries(self, summaries: Mapping[str, FeedbackSummary]) -> "Profile":
+        """`with_feedback`, for records whose summaries were worked out earlier."""
+        if not summaries:
             return self
-        signed = [(self.lessons[name], -1) for name in lessons if name in self.lessons]
-        signed += [(lesson, 1) for lesson in lessons.values()]
+        signed = [(self.summaries[name], -1) for name in summaries if name in self.summaries]
+        signed += [(summary, 1) for summary in summaries.values()]
         terms, learned = self.terms, self.learned_glossary
-        if any(lesson.terms for lesson, _ in signed):
+        if any(summary.terms for summary, _ in signed):
             terms = terms.copy()
-            for lesson, sign in signed:
-                terms.update(dict.fromkeys(lesson.terms, sign))
+            for summary, sign in signed:
+                terms.update(dict.fromkeys(summary.terms, sign))
             terms = +terms
             if terms.keys() != self.terms.keys():
                 learned = Glossary.of(sorted(terms))
         return replace(
             self,
-            lessons={**self.lessons, **lessons},
+            summaries={**self.summaries, **summaries},
             habits=self.habits.plus(signed, self.shared),
             mistakes=self.mistakes.plus(
-                (mistake, sign) for lesson, sign in signed for mistake in lesson.mistakes
+                (mistake, sign) for summary, sign in signed for mistake in summary.mistakes
             ),
             terms=terms,
             learned_glossary=learned,
@@ -83,7 +83,7 @@ class Profile:
     def model(self) -> Rescorer:
         """The shared model with all that was learned. It shares that model's arrays."""
         model = self.shared
-        if self.lessons:
+        if self.summaries:
             model = self.habits.over(model)
         if self.fit:
             model = self.fit.over(model)

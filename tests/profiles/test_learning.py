@@ -126,7 +126,7 @@ def test_probabilities_sum_to_one_however_the_feedback_arrived(small, feedback, 
     one_by_one = Profile(small)
     for record in feedback:
         one_by_one = one_by_one.with_feedback([record])
-    learned = {word for one in one_by_one.lessons.values() for word in one.text.split()}
+    learned = {word for one in one_by_one.summaries.values() for word in one.text.split()}
     words = ["", "unheard", *sorted({*small.lm.ngram.vocabulary.words[3:], *learned})]
     record = heard(*(f"{history} {word}" for word in words), explain=True, room="hall")
     record["timestamp"] = "2026-01-01T00:20"
@@ -137,6 +137,11 @@ def test_probabilities_sum_to_one_however_the_feedback_arrived(small, feedback, 
 
     assert chances(one_by_one) == pytest.approx(chances(Profile(small).with_feedback(feedback)))
     assert chances(one_by_one).sum() == pytest.approx(1, abs=1e-4)
+
+
+def test_the_library_says_that_it_looks_up_no_profile(builtin):
+    (warning,) = builtin.rescore(heard("call the vet", profile="home")).warnings
+    assert "`profile` was not used" in warning
 
 
 def test_feedback_needs_the_right_text(builtin):

@@ -155,6 +155,30 @@ def test_a_newer_format_is_neither_read_nor_written(tmp_path):
     with_stores(lambda: SqliteProfiles(tmp_path, 3), steps)
 
 
+def test_redis_keeps_format_1():
+    """Every later release must read these keys, so they never change."""
+    head, port = "rescorer:profile:{owner:home}", free_port()
+
+    async def steps(one, *_):
+        with redis.Redis("127.0.0.1", port) as client:
+            client.hset(head, mapping={"epoch": "e", "number": 1, "size": 13, "format": 1})
+            client.zadd(f"{head}:numbers", {"a": 1})
+            client.hset(f"{head}:briefs", "a", A.brief)
+            client.hset(f"{head}:fulls", "a", A.full)
+            await one.write(Key("owner", "home"), [B])
+            assert await items_of(one, Key("owner", "home")) == [A, B]
+            client.hset(head, "format", 2)
+            for attempt in (
+                items_of(one, Key("owner", "home")),
+                one.write(Key("owner", "home"), [A]),
+            ):
+                with pytest.raises(StoreAway, match="upgrade"):
+                    await attempt
+
+    with redis_server(port):
+        with_stores(lambda: RedisProfiles(f"redis://127.0.0.1:{port}", 3), steps)
+
+
 def test_redis_erases_from_its_log_and_refuses_when_full(tmp_path):
     port = free_port()
 

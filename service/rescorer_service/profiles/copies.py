@@ -1,6 +1,7 @@
 """A worker's copies of the profiles in use. Every request checks its copy against the store."""
 
 import asyncio
+import logging
 from collections import OrderedDict
 from contextlib import suppress
 from weakref import WeakValueDictionary
@@ -14,6 +15,8 @@ from rescorer_service.profiles.items import Copy, profile_key
 from rescorer_service.profiles.store import Key, Page, ProfileStore
 from rescorer_service.stores.store import StoreAway
 from rescorer_service.work.models import LiveModel
+
+log = logging.getLogger(__name__)
 
 _MOST_BYTES = 300 << 20  # past this, the copies that were used longest ago are dropped
 _TIDY_SECONDS = 2
@@ -38,9 +41,10 @@ class Profiles:
 
     async def model_for(self, owner: str, record: Record, shared: Rescorer) -> Rescorer:
         """`shared` with the record's profile. If that cannot be had, the record gets a warning."""
-        if record.profile is None or record.profile == "":
+        name, record.profile = record.profile, None  # or the engine would warn that it is unused
+        if name is None or name == "":
             return shared
-        key = profile_key(owner, record.profile)
+        key = profile_key(owner, name)
         try:
             if copy := await self.current(key, shared):
                 return copy.profile.model
@@ -80,6 +84,8 @@ class Profiles:
                     if await self.store.tidy() and not is_warm:
                         await asyncio.to_thread(warm_up_kernels, self.shared)
                         is_warm = True
+                        for warning in self.store.warnings:
+                            log.warning("%s", warning)
                 with suppress(StoreAway):
                     await self._drop_erased()
                 await asyncio.sleep(_TIDY_SECONDS)

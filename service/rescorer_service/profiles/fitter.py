@@ -64,6 +64,9 @@ class Fitter:
             except BrokenExecutor:
                 log.error("the process that fits profiles died; another will take its place")
                 self._process, is_done = 0, False
+            except Exception as error:  # one profile must not stop the fitting of the others
+                log.error("a profile could not be fitted", exc_info=error)
+                is_done = True
             self._wanted.pop(key, None)
             if not is_done:
                 self.want(key, None, _RETRY_SECONDS)

@@ -3,7 +3,7 @@
 | item's name     | brief                                        | full       |
 | `phrases`       | the list, in JSON                            |            |
 | `document:HASH` | its name and text, in JSON                   |            |
-| `feedback:HASH` | the record's `Lesson`, in JSON               | the record |
+| `feedback:HASH` | the record's `FeedbackSummary`, in JSON               | the record |
 | `fit`           | the last number fitted to, and the `Fit`, in MessagePack | |
 """
 
@@ -18,17 +18,17 @@ from msgspec import Struct
 
 from rescorer.profiles import Profile
 from rescorer.profiles.fit import LEAST_LISTS, MOST_RECORDS, Fit
-from rescorer.profiles.lessons import Lesson
 from rescorer.profiles.profile import feedback_name
+from rescorer.profiles.summaries import FeedbackSummary
 from rescorer.records import Name, Phrase, Record
 from rescorer_service.profiles.store import Item, Key, Page, Version
 
 PHRASES, DOCUMENT, FEEDBACK, FIT = "phrases", "document:", "feedback:", "fit"
 
 _NEW_SHARE = 0.05  # of the lists; fewer new ones are not worth another fit
-_LESSON = msgspec.json.Decoder(Lesson)
+_SUMMARY = msgspec.json.Decoder(FeedbackSummary)
 # About how much memory each takes, in bytes.
-_PROFILE, _FOR_LESSON, _FOR_PATTERN, _FOR_TERM, _FOR_CHARACTER, _FOR_FIT_BYTE = (
+_PROFILE, _FOR_RECORD, _FOR_PATTERN, _FOR_TERM, _FOR_CHARACTER, _FOR_FIT_BYTE = (
     50_000, 700, 400, 1_000, 10, 20
 )  # fmt: skip
 
@@ -54,10 +54,10 @@ def document_item(document: Document) -> Item:
     return Item(document_name(document.name), msgspec.json.encode(document))
 
 
-def feedback_item(record: Record, lesson: Lesson) -> Item:
+def feedback_item(record: Record, summary: FeedbackSummary) -> Item:
     kept = msgspec.structs.replace(record, profile=None, warnings=[], read_from=None)
     name = FEEDBACK + _hashed(feedback_name(record))
-    return Item(name, msgspec.json.encode(lesson), msgspec.json.encode(kept))
+    return Item(name, msgspec.json.encode(summary), msgspec.json.encode(kept))
 
 
 def fit_item(fit: Fit, through: int) -> Item:
@@ -81,11 +81,11 @@ class Copy:
     fit_bytes: int = 0
 
     def updated(self, pages: Sequence[Page]) -> "Copy":
-        copy, lessons, lists, documents = self, {}, {}, dict(self.documents)
+        copy, summaries, lists, documents = self, {}, {}, dict(self.documents)
         for number, (name, brief, _) in (entry for page in pages for entry in page.items):
             if name.startswith(FEEDBACK):
-                lessons[name] = lesson = _LESSON.decode(brief)
-                lists[name] = number * lesson.decoded
+                summaries[name] = summary = _SUMMARY.decode(brief)
+                lists[name] = number * summary.decoded
             elif name.startswith(DOCUMENT):
                 document = msgspec.json.decode(brief, type=Document)
                 documents[document.name] = document.text
@@ -93,7 +93,7 @@ class Copy:
                 copy = replace(copy, phrases=msgspec.json.decode(brief, type=list[str | Phrase]))
             elif name == FIT:
                 copy = copy._with_fit(brief)
-        profile = copy.profile.with_lessons(lessons)
+        profile = copy.profile.with_summaries(summaries)
         if copy.phrases != self.phrases or documents != self.documents:
             texts = [documents[name] for name in sorted(documents)]
             profile = profile.with_glossary(copy.phrases, texts)
@@ -114,7 +114,7 @@ class Copy:
         return (
             _PROFILE
             + profile.habits.counts.table.nbytes
-            + _FOR_LESSON * len(profile.lessons)
+            + _FOR_RECORD * len(profile.summaries)
             + _FOR_PATTERN * len(profile.mistakes.corrected)
             + _FOR_TERM * (len(self.phrases) + len(profile.terms))
             + _FOR_CHARACTER * (sum(map(len, self.documents.values())) + profile.habits.words)

@@ -1,7 +1,6 @@
 """Profiles shared by replicas. A profile's keys share a `{tag}`, for the sake of clusters."""
 
 import asyncio
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -24,9 +23,8 @@ from rescorer_service.profiles.store import (
 from rescorer_service.stores.redis_link import RedisLink
 from rescorer_service.stores.store import StoreAway
 
-log = logging.getLogger(__name__)
-
 _WRITE_SECONDS = 10  # a write waits for Redis's disk
+_IN_USE = "rescorer:profiles"  # a key that the first profile sets
 _NO_ROOM = ("OOM", "MISCONF", "maxmemory")
 
 # KEYS are those of `_keys`: a hash of totals; the items' numbers, briefs and fulls; the claim.
@@ -120,6 +118,7 @@ class RedisProfiles(ProfileStore):
         is_new = not epoch and await self.version(key) is None
         if is_new:
             self.check_count(await self._run(_ENLIST, [_listed(key)], key.profile, self.most))
+            await self._patient.ask("set", _IN_USE, FORMAT)
         most = limits.PROFILE_ITEMS.most, limits.PROFILE_BYTES.most
         fields = (field for item in items for field in item)
         if refused := await self._run(
@@ -149,15 +148,12 @@ class RedisProfiles(ProfileStore):
     async def tidy(self) -> bool:
         """Redis's log holds what was erased until it is rewritten, so a rewrite is asked for."""
         nodes = await self._patient.ask_each("INFO")
-        warnings = sorted({warning for node in nodes for warning in _doubts(node)})
-        for warning in set(warnings) - set(self.warnings):
-            log.warning("%s", warning)
-        self.warnings = warnings
+        self.warnings = sorted({warning for node in nodes for warning in _doubts(node)})
         if self._has_erased and not any(node.get("aof_rewrite_in_progress") for node in nodes):
             self._has_erased = False
             if any(node.get("aof_enabled") for node in nodes):
                 await self._patient.ask_each("BGREWRITEAOF")
-        return True
+        return bool(await self._patient.ask("exists", _IN_USE))
 
     async def close(self) -> None:
         if self._has_erased:

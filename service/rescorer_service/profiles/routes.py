@@ -50,7 +50,7 @@ class Fitting(Struct):
     errors_with: int
 
 
-class Summary(Struct):
+class Contents(Struct):
     """`pending` feedback counts already, and waits for the heavier fitting."""
 
     id: str
@@ -88,7 +88,7 @@ def profile_routes(
             await store.write(key, change.items)
             with suppress(StoreAway):  # it is stored, so it must be acknowledged
                 copy = await profiles.current(key) or copy
-        return _encoded(_summary(name, copy, change.warnings + store.warnings))
+        return _encoded(_contents(name, copy, change.warnings + store.warnings))
 
     async def remove(call: Call, name: str, item: str | None) -> Response:
         key = _key(call, name)
@@ -99,7 +99,7 @@ def profile_routes(
 
     @router.put(
         "/{id:path}/documents/{name:path}",
-        openapi_extra=described(Summary, writing.Text, _DOCUMENTS),
+        openapi_extra=described(Contents, writing.Text, _DOCUMENTS),
     )
     async def put_document(id: Id, name: str, call: ThisCall) -> Response:
         """Give a profile a text to learn terms from, in place of any of that name."""
@@ -111,7 +111,7 @@ def profile_routes(
         return await remove(call, id, document_name(name))
 
     @router.put(
-        "/{id:path}/phrases", openapi_extra=described(Summary, list[str | Phrase], _PHRASES)
+        "/{id:path}/phrases", openapi_extra=described(Contents, list[str | Phrase], _PHRASES)
     )
     async def put_phrases(id: Id, call: ThisCall) -> Response:
         """Set a profile's phrases. Any write creates the profile."""
@@ -123,7 +123,7 @@ def profile_routes(
         return _encoded((await known(call, id)).phrases)
 
     @router.post(
-        "/{id:path}/feedback", openapi_extra=described(Summary, Record | list[Record], _FEEDBACK)
+        "/{id:path}/feedback", openapi_extra=described(Contents, Record | list[Record], _FEEDBACK)
     )
     async def add_feedback(id: Id, call: ThisCall) -> Response:
         """Teach a profile: a record as it was sent, with the right `text`, or a list of them.
@@ -148,10 +148,10 @@ def profile_routes(
 
         return StreamingResponse(lines(), media_type=_LINES)
 
-    @router.get("/{id:path}", openapi_extra=described(Summary))
+    @router.get("/{id:path}", openapi_extra=described(Contents))
     async def get_profile(id: Id, call: ThisCall) -> Response:
         """Say what a profile holds, and how much of its feedback waits to be fitted."""
-        return _encoded(_summary(id, await known(call, id), store.warnings))
+        return _encoded(_contents(id, await known(call, id), store.warnings))
 
     @router.delete("/{id:path}", status_code=204, openapi_extra=described())
     async def delete_profile(id: Id, call: ThisCall) -> Response:
@@ -168,12 +168,12 @@ def _key(call: Call, name: str) -> Key:
     return profile_key(call.owner, name)
 
 
-def _summary(name: str, copy: Copy, warnings: list[str]) -> Summary:
+def _contents(name: str, copy: Copy, warnings: list[str]) -> Contents:
     profile, fitting = copy.profile, None
     if fit := profile.fit:
         fitting = Fitting(bool(fit.tunings), fit.held_out, fit.errors_without, fit.errors_with)
-    held = len(copy.phrases), sorted(copy.documents), len(profile.lessons)
-    return Summary(name, *held, copy.pending, sorted(profile.terms), fitting, warnings)
+    held = len(copy.phrases), sorted(copy.documents), len(profile.summaries)
+    return Contents(name, *held, copy.pending, sorted(profile.terms), fitting, warnings)
 
 
 def _encoded(value: object) -> Response:

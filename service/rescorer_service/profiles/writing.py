@@ -9,7 +9,7 @@ from rescorer.engine import Rescorer
 from rescorer.errors import InputError, located
 from rescorer.features.keys import encode
 from rescorer.profiles import Profile, limits
-from rescorer.profiles.lessons import lesson_of
+from rescorer.profiles.summaries import summarise
 from rescorer.records import Record, parse_record
 from rescorer_service.api import parsing
 from rescorer_service.api.schemas import Failure
@@ -61,7 +61,7 @@ class FeedbackReader:
 
     def read(self, form: parsing.Form, query: bytes, copy: Copy) -> Change:
         """A record, or a list of them, in any form that the rescoring routes take."""
-        shared, lessons = copy.profile.shared, copy.profile.lessons
+        shared, summaries = copy.profile.shared, copy.profile.summaries
         is_list = form.record[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
         if is_list and not form.context:
             records = self._parser.batch(form.record, query)
@@ -76,14 +76,14 @@ class FeedbackReader:
             taught[item.name] = item, record.reference or ""
             warnings.update(dict.fromkeys(record.warnings))
         added = len(encode([text for _, text in taught.values()]).keys)
-        added -= len(encode([lessons[name].text for name in taught if name in lessons]).keys)
+        added -= len(encode([summaries[name].text for name in taught if name in summaries]).keys)
         limits.PROFILE_WORDS.check((copy.profile.habits.words + added) * (added > 0))
         return Change([item for item, _ in taught.values()], list(warnings)[:20])
 
 
 def _item_of(record: Record, shared: Rescorer) -> Item:
-    lesson = lesson_of(record, shared)
+    summary = summarise(record, shared)
     if (lattice := record.lattice) and lattice.symbols:  # the whole table may be far larger
         used = set((lattice.data or "").split())
         lattice.symbols = {at: word for at, word in lattice.symbols.items() if str(at) in used}
-    return feedback_item(record, lesson)
+    return feedback_item(record, summary)

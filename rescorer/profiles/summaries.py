@@ -1,4 +1,4 @@
-"""What one feedback record teaches at once. It is worked out on arrival, and stored."""
+"""The parts of a feedback record that count at once. They are worked out on arrival, and stored."""
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from rescorer.engine import Rescorer
 from rescorer.errors import InputError, located
 from rescorer.features.keys import keys_of
+from rescorer.ngram.files.converted import general_english
 from rescorer.ngram.tables import Ngram
 from rescorer.profiles import limits
 from rescorer.profiles.counts import room_and_hour
@@ -37,7 +38,7 @@ class Mistake(Struct, frozen=True, array_like=True, gc=False):
     of_name: bool = False  # then one correction is enough to act on
 
 
-class Lesson(Struct, frozen=True, omit_defaults=True, gc=False):
+class FeedbackSummary(Struct, frozen=True, omit_defaults=True, gc=False):
     text: str
     room: str | None = None
     hour: float | None = None
@@ -46,7 +47,7 @@ class Lesson(Struct, frozen=True, omit_defaults=True, gc=False):
     terms: tuple[str, ...] = ()  # the names that were corrected
 
 
-def lesson_of(record: Record, model: Rescorer) -> Lesson:
+def summarise(record: Record, model: Rescorer) -> FeedbackSummary:
     """The mistakes are those of the recognizer's choice and, if it is another, of the model's."""
     with located(record.read_from):
         if (text := record.reference) is None:
@@ -59,7 +60,7 @@ def lesson_of(record: Record, model: Rescorer) -> Lesson:
         for heard in dict.fromkeys(map(normalise, (candidates.hypotheses[0].text, result.text))):
             found.update(_mistakes(heard.split(), text, said, model.lm.ngram))
     terms = dict.fromkeys(term for some in found.values() for term in some)
-    return Lesson(text, *room_and_hour(record), record.decoded, tuple(found), tuple(terms))
+    return FeedbackSummary(text, *room_and_hour(record), record.decoded, tuple(found), tuple(terms))
 
 
 def for_learning(record: Record) -> Record:
@@ -69,9 +70,12 @@ def for_learning(record: Record) -> Record:
 
 
 def word_chances(words: Sequence[str], ngram: Ngram) -> np.ndarray:
-    """How often each word is said, or 0 for one that the model lacks."""
-    ids = ngram.vocabulary.ids(keys_of(words))
-    return np.where(ids == UNKNOWN, 0.0, ngram.unigram[ids])
+    """How often each word is said, under the model or in general English. 0 if neither has it."""
+    keys, chances = keys_of(words), np.zeros(len(words))
+    for known in (ngram, general_english().ngram):
+        ids = known.vocabulary.ids(keys)
+        chances = np.maximum(chances, (ids != UNKNOWN) * known.unigram[ids])
+    return chances
 
 
 def _mistakes(
