@@ -11,6 +11,7 @@ from rescorer.features.keys import encode
 from rescorer.lm.part import Moment
 from rescorer.lm.state import TERMS
 from rescorer.proposals.candidates import Candidates, Proposal
+from rescorer.proposals.differences import shifted
 from rescorer.proposals.joining import with_proposals
 from rescorer.proposals.proposer import Proposer
 from rescorer.records import Hypothesis
@@ -87,12 +88,8 @@ def _judged_in_stretches(
             totals = scored.totals
             if winner := int(np.argmax(totals)):
                 proposal, shift = scored.candidates.proposals[winner - 1], max(start - _MARGIN, 0)
-                edits = (
-                    edit._replace(start=edit.start + shift, stop=edit.stop + shift)
-                    for edit in proposal.edits
-                )
                 odds = confidence_scale * (totals[winner] - totals[0])
-                yield proposal._replace(edits=tuple(edits), odds=odds)
+                yield proposal._replace(edits=shifted(proposal.edits, shift), odds=odds)
 
 
 def _stretch(

@@ -15,7 +15,7 @@ from rescorer.ngram.files.converted import general_english
 from rescorer.ngram.tables import Ngram
 from rescorer.profiles import limits
 from rescorer.profiles.counts import room_and_hour
-from rescorer.proposals.editing import differing_runs
+from rescorer.proposals.differences import differing_runs
 from rescorer.records import Record
 from rescorer.text.normalisation import normalise
 from rescorer.text.spans import Span, word_spans

@@ -3,27 +3,27 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from rescorer.features.keys import keys_of
+from rescorer.features.keys import keys_of, split_keys
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
 from rescorer.proposals.candidates import Candidates, Edit, Proposal, softmax
-from rescorer.proposals.editing import differing_runs, edits_between
+from rescorer.proposals.differences import differing_runs, edits_between, edits_in_turn, shifted
 from rescorer.proposals.proposer import Proposer
 from rescorer.proposals.rewriting import (
     HASH,
     RULE,
     RuleTable,
     best_supported,
-    prefix_hashes,
     rewrites,
+    text_hashes,
 )
-from rescorer.text.normalisation import normalise
+from rescorer.text.normalisation import join_lines, normalise
 from rescorer.text.scripts import cut, has_unspaced
 from rescorer.text.spans import word_spans
 
@@ -54,7 +54,7 @@ class _Draft(NamedTuple):
     words: Phrase
     source: int  # the decoder's text that it was made from
     rate: float  # the product of its rules' rates
-    times: int  # that its last rule was seen
+    edits: tuple[Edit, ...]  # that made it
 
 
 @dataclass(frozen=True)
@@ -90,29 +90,40 @@ class Corrections:
         all the texts that lead to it, and how many times the rule was seen.
         """
         marked = list(map(_in_whole_words if self._has_whole_words else _marked, texts))
-        known = np.array([prefix_hashes(keys_of(words))[-1, 0] for words in marked])
-        drafts = [_Draft(words, source, 1.0, 0) for source, words in enumerate(marked[:SOURCES])]
-        found = [self._rewrites(draft) for draft in drafts]
-        revisited = [draft for draft, _ in self._leaders(drafts, found, shares, known, _REVISITED)]
-        found += map(self._rewrites, revisited)
-        return [
-            Proposal(
-                source,
-                self._edits(marked[source][1:-1], words[1:-1]),
-                ORIGIN,
-                (rate, support, times),
-            )
-            for (words, source, rate, times), support in self._leaders(
-                drafts + revisited, found, shares, known, MOST_PROPOSALS
-            )
+        keys, bounds = split_keys(join_lines(map(" ".join, marked)), len(marked))
+        known = text_hashes(keys, bounds)
+        drafts = [_Draft(words, source, 1.0, ()) for source, words in enumerate(marked[:SOURCES])]
+        found = [
+            rewrites(*self._table, keys[bounds[at] : bounds[at + 1]]) for at in range(len(drafts))
         ]
+        for draft, begin, end, rule, _ in self._leaders(drafts, found, shares, known, _REVISITED):
+            edits, rate = self._edits_of(rule, begin), self.rules[rule].rate
+            drafts.append(_Draft(self._spliced(draft, begin, end, rule), draft.source, rate, edits))
+            found.append(rewrites(*self._table, keys_of(drafts[-1].words)))
+        proposals = []
+        for draft, begin, end, rule, support in self._leaders(
+            drafts, found, shares, known, MOST_PROPOSALS
+        ):
+            old, edits = marked[draft.source][1:-1], self._edits_of(rule, begin)
+            if draft.edits and not (
+                edits := edits_in_turn(draft.edits, edits, len(draft.words) - 2 - len(old))
+            ):
+                edits = edits_between(old, self._spliced(draft, begin, end, rule)[1:-1], _REASON)
+            if self._has_whole_words:
+                edits = _by_character(edits, old)
+            _, _, times, rate = self.rules[rule]
+            proposals.append(
+                Proposal(draft.source, edits, ORIGIN, (draft.rate * rate, support, times))
+            )
+        return proposals
 
-    def _edits(self, old: Phrase, new: Phrase) -> tuple[Edit, ...]:
-        edits = edits_between(old, new, _REASON)
-        if not self._has_whole_words:
-            return edits
-        places = [0, *accumulate(len(cut(word).split()) for word in old)]
-        return tuple(one._replace(start=places[one.start], stop=places[one.stop]) for one in edits)
+    def _spliced(self, draft: _Draft, begin: int, end: int, rule: int) -> Phrase:
+        return (*draft.words[:begin], *self.rules[rule].meant.split(), *draft.words[end:])
+
+    def _edits_of(self, rule: int, begin: int) -> tuple[Edit, ...]:
+        """What a rule changes where it matches at `begin`, which counts the opening mark."""
+        heard, meant, _, _ = self.rules[rule]
+        return _edits_at(heard, meant, begin - 1)
 
     @cached_property
     def _has_whole_words(self) -> bool:
@@ -121,9 +132,6 @@ class Corrections:
             cut(words) != words for rule in self.rules for words in rule[:2] if not words.isascii()
         )
 
-    def _rewrites(self, draft: _Draft) -> np.ndarray:
-        return rewrites(*self._table, keys_of(draft.words))
-
     def _leaders(
         self,
         drafts: list[_Draft],
@@ -131,18 +139,17 @@ class Corrections:
         shares: Sequence[float],
         known: np.ndarray,
         most: int,
-    ) -> Iterator[tuple[_Draft, float]]:
-        """The best supported of the rewrites `found` for each draft, with their support."""
+    ) -> list[tuple[_Draft, int, int, int, float]]:
+        """The best supported of the rewrites `found` for each draft: the draft, the span of
+        its words, the rule that rewrites them, and the support."""
         rows, owner = np.concatenate(found), np.repeat(range(len(drafts)), list(map(len, found)))
         trust = np.array([draft.rate * shares[draft.source] for draft in drafts])
         weights = trust[owner] * self._rates[rows[:, RULE]]
         best, support = best_supported(rows[:, HASH].copy(), weights, known, most)
-        for (_, begin, end, rule), at, total in zip(
-            rows[best].tolist(), owner[best].tolist(), support.tolist(), strict=True
-        ):
-            (words, source, so_far, _), (_, meant, times, rate) = drafts[at], self.rules[rule]
-            spliced = (*words[:begin], *meant.split(), *words[end:])
-            yield _Draft(spliced, source, so_far * rate, times), total
+        chosen = zip(rows[best].tolist(), owner[best].tolist(), support.tolist(), strict=True)
+        return [
+            (drafts[at], begin, end, rule, total) for (_, begin, end, rule), at, total in chosen
+        ]
 
     @cached_property
     def _rates(self) -> np.ndarray:
@@ -167,6 +174,16 @@ class Corrector(Proposer):
     def propose(self, candidates: Candidates, moment: Moment, lm: LanguageModel) -> list[Proposal]:
         shares = softmax(self.sharpness * candidates.scores["first_pass"][:SOURCES]).tolist()
         return self.corrections.propose([one.text for one in candidates.hypotheses], shares)
+
+
+@lru_cache(maxsize=1 << 14)
+def _edits_at(heard: str, meant: str, start: int) -> tuple[Edit, ...]:
+    return shifted(edits_between(heard.split(), meant.split(), _REASON), start)
+
+
+def _by_character(edits: tuple[Edit, ...], words: Phrase) -> tuple[Edit, ...]:
+    places = [0, *accumulate(len(cut(word).split()) for word in words)]
+    return tuple(one._replace(start=places[one.start], stop=places[one.stop]) for one in edits)
 
 
 def _marked(text: str) -> Phrase:

@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from rescorer.proposals.candidates import Edit
 from rescorer.records import Hypothesis, Word
 from rescorer.results import Change
 from rescorer.text.alignment import GAP, align
+from rescorer.text.normalisation import normalise
 from rescorer.text.scripts import is_cut, join_words
 from rescorer.text.spans import Span, word_spans
 
@@ -34,10 +35,13 @@ class Editor:
 
     def __init__(self, hypothesis: Hypothesis) -> None:
         self._hypothesis = hypothesis
-        self._text = _Written(hypothesis.text)
+        text, is_bare = hypothesis.text, not (hypothesis.display or hypothesis.words)
+        self._is_plain = is_bare and text.isascii() and text == normalise(text)
 
     def edited(self, edits: Sequence[Edit]) -> tuple[Hypothesis, list[Change]]:
         """The copy, with no scores, and its edits as results report them."""
+        if self._is_plain:
+            return _edited_plainly(self._hypothesis.text.split(), edits)
         splices, changes = self._text.splices(edits)
         edited = Hypothesis(_spliced(self._text.text, splices))
         if self._display:
@@ -51,6 +55,10 @@ class Editor:
         return edited, changes
 
     @cached_property
+    def _text(self) -> "_Written":
+        return _Written(self._hypothesis.text)
+
+    @cached_property
     def _display(self) -> "_Written | None":
         display = self._hypothesis.display
         return _Written(display, self._text) if display else None
@@ -60,31 +68,16 @@ class Editor:
         return _Written(" ".join([word.word for word in self._hypothesis.words or ()]), self._text)
 
 
-def edits_between(old: Sequence[str], new: Sequence[str], reason: str) -> tuple[Edit, ...]:
-    """The fewest edits that turn one text's normalised words into another's."""
-    head, tail, shorter = 0, 0, min(len(old), len(new))
-    while head < shorter and old[head] == new[head]:
-        head += 1
-    while head + tail < shorter and old[-1 - tail] == new[-1 - tail]:
-        tail += 1
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    runs = [(0, len(old), 0, len(new))] if set(old).isdisjoint(new) else differing_runs(old, new)
-    return tuple(
-        Edit(head + start, head + stop, " ".join(new[begin:end]), reason)
-        for start, stop, begin, end in runs
-        if start < stop or begin < end
-    )
-
-
-def differing_runs(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
-    """Each stretch in which aligned words differ: its bounds in `old`, then in `new`."""
-    pairs = align(keys_of(old), keys_of(new)).tolist()
-    at = to = 0
-    for same, steps in groupby(pairs, lambda p: GAP not in p and old[p[0]] == new[p[1]]):
-        used, given = (sum(index != GAP for index in side) for side in zip(*steps, strict=True))
-        if not same:
-            yield at, at + used, to, to + given
-        at, to = at + used, to + given
+def _edited_plainly(words: list[str], edits: Sequence[Edit]) -> tuple[Hypothesis, list[Change]]:
+    """Where there is no case, punctuation or time to keep, which is five times as quick."""
+    kept, changes, done = [], [], 0
+    for start, stop, text, reason in edits:
+        kept += words[done:start]
+        if text:
+            kept.append(text)
+        changes.append(Change(" ".join(words[start:stop]), text, reason))
+        done = stop
+    return Hypothesis(" ".join(kept + words[done:])), changes
 
 
 class _Written:

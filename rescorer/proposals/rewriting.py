@@ -50,6 +50,15 @@ def prefix_hashes(keys: np.ndarray) -> np.ndarray:
     return hashes
 
 
+@kernel
+def text_hashes(keys: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    hashes = np.zeros(len(bounds) - 1, np.int64)
+    for text in range(len(hashes)):
+        for at in range(bounds[text], bounds[text + 1]):
+            hashes[text] = _extended(hashes[text], keys[at])
+    return hashes
+
+
 @inner
 def _extended(text: int, key: int) -> int:
     return text * FACTOR + key

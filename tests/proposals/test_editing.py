@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rescorer.proposals.candidates import Edit
-from rescorer.proposals.editing import Editor, edits_between
+from rescorer.proposals.differences import edits_between
+from rescorer.proposals.editing import Editor
 from rescorer.records import Hypothesis, Word
 from rescorer.text.normalisation import normalise
 
