@@ -69,7 +69,8 @@ class Corrections:
         for texts, reference in lists:
             said, heard = _marked(reference), [_marked(text) for text in texts[:SOURCES]]
             outputs.append(heard)
-            confusions.update({pair for words in heard for pair in _confusions(words, said)})
+            pairs = (pair for words in heard for pair in _confusions(words, said))
+            confusions.update(dict.fromkeys(pairs, 1))  # each once, and in a fixed order
         frequent = [
             (pair, n) for pair, n in confusions.most_common(_MOST_RULES) if n >= _LEAST_COUNT
         ]

@@ -160,7 +160,7 @@ def _scan(
 ) -> tuple[int, int, int]:
     """Fill a level from one section. Returns the rows read, and any problem with its position."""
     row = 0
-    while row < len(words):
+    while row < len(words) and at < end:
         at = skip_spaces(text, at)
         if at >= end:
             break
