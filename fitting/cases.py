@@ -4,7 +4,8 @@ Half of the glossaries are wrong: they hold nothing that was said.
 """
 
 import random
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -14,12 +15,14 @@ from benchmarks.glossaries import full_names, names, rare_words, slides, unsaid
 from benchmarks.harness import records
 from rescorer.features.keys import keys_of
 from rescorer.glossary import Glossary
-from rescorer.glossary.rarity import UNCOMMON, commonness
+from rescorer.glossary.rarity import RARE, UNCOMMON, commonness
 from rescorer.ngram.files.converted import general_english
 from rescorer.records import Hypothesis, Record
+from rescorer.sounds.dictionary import entries
 from rescorer.text.normalisation import normalise
 
 _LONG_RECORD = 60  # sentences
+_COMMON = -11.0  # a log probability
 _LONG_LIST = 2_500  # phrases
 
 
@@ -104,6 +107,43 @@ def _wrong_glossary(shared: Path, turns: Sequence[Record], draw: random.Random) 
     pool = rare_words(shared) if kind < 2 else general_english().ngram.vocabulary.words[3:]
     words = unsaid(draw.sample(pool, size), turns)
     return Glossary.of(full_names(words, len(words), draw) if kind == 3 else words)
+
+
+def testing_cases(shared: Path, split: str) -> Iterator[Case]:
+    """Lists that are hard to judge: with names that sound like the text's common words, and with a
+    call's real terms among thousands that are not said."""
+    draw, twins = random.Random(0), _homophones()
+    calls = groupby(records(shared, "earnings21", split), lambda one: one.conversation)
+    for call, turns in ((call, list(turns)) for call, turns in calls):
+        terms = names(shared, call) + draw.sample(own := _uncommon(turns), len(own) // 2)
+        large = Glossary.of(
+            terms + draw.sample(rare_words(shared), draw.choice([2000, 5000, 20_000]))
+        )
+        for turn in turns:
+            for hypothesis in draw.sample(turn.hypotheses, 2):
+                yield Case("terms, long list", [hypothesis], turn.text, large)
+    turns = records(shared, "earnings21", split) + records(shared, "biasing", split)
+    for batch in _batches(turns, 5):
+        words = [word for turn in batch for word in normalise(turn.text).split() if word in twins]
+        alike = [draw.choice(twins[word]).title() for word in sorted(set(words))]
+        listed = unsaid(draw.sample(alike, min(len(alike), 8)), batch)
+        others = draw.sample(rare_words(shared), draw.choice([1, 10, 40, 150]))
+        glossary = Glossary.of(listed + others)
+        for turn in batch:
+            yield Case("homophones", [draw.choice(turn.hypotheses[:6])], turn.text, glossary)
+
+
+def _homophones() -> dict[str, list[str]]:
+    """For each common word, the rare ones that the dictionary pronounces alike."""
+    spellings = defaultdict(list)
+    for word, phones in re.findall(r"^([a-z]{2,}) (.+)$", entries().decode(), re.MULTILINE):
+        spellings[phones].append(word)
+    twins = {}
+    for words in (words for words in spellings.values() if len(words) > 1):
+        logprobs = dict(zip(words, commonness(keys_of(words)), strict=True))
+        if rare := [word for word in words if logprobs[word] < RARE]:
+            twins |= {word: rare for word in words if logprobs[word] > _COMMON}
+    return twins
 
 
 def _wrong_kind(corpus: str, glossary: Glossary) -> str:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from fitting.cases import Case, english_cases, mandarin_cases
+from fitting.cases import Case, english_cases, mandarin_cases, testing_cases
 from rescorer import Rescorer
 from rescorer.features.keys import encode
 from rescorer.proposals.respelling.evidence import EVIDENCE
@@ -25,17 +25,19 @@ from rescorer.training.respelling import judged_pairs, right_pairs
 
 # How much a wrong edit counts, beside a right one, in each kind of case. Chosen on dev.
 HARM = {
-    "books": 1.0,
-    "books, short list": 1.0,
-    "books, long list": 1.0,
+    "books": 0.6,
+    "books, short list": 0.8,
+    "books, long list": 0.6,
     "books, short and wrong": 1.0,
-    "books, long and wrong": 1.0,
-    "names": 1.0,
-    "slides": 1.0,
+    "books, long and wrong": 8.0,
+    "names": 0.7,
+    "slides": 1.5,
     "terms": 1.0,
-    "calls, short and wrong": 1.0,
-    "calls, long and wrong": 1.0,
-    "mandarin": 1.0,
+    "calls, short and wrong": 1.5,
+    "calls, long and wrong": 5.0,
+    "terms, long list": 1.0,
+    "homophones": 0.5,
+    "mandarin": 1.5,
 }
 TREES = {ENGLISH: 200, SPELLING: 80, PINYIN: 60}
 _COST = list(EVIDENCE).index("both, for each phone")
@@ -63,7 +65,12 @@ def main() -> None:
 
 
 def examples_for(shared: Path, manner: str) -> Examples:
-    cases = (mandarin_cases if manner == PINYIN else english_cases)(shared, "train")
+    makers = [mandarin_cases] if manner == PINYIN else [english_cases, testing_cases]
+    parts = [examples_in(make(shared, "train"), manner) for make in makers]
+    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def examples_in(cases: Iterable[Case], manner: str) -> Examples:
     draw, parts, words = np.random.default_rng(0), [], Counter()
     for case in cases:
         if manner == SPELLING and draw.random() > 0.3:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.features.keys import encode
+from rescorer.features.keys import split_keys
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.sounds.phones import ALIKE, LONGEST
 from rescorer.sounds.pronouncing import Pronounced, pronounce
@@ -41,7 +41,7 @@ class NearIndex(NamedTuple):
         english: bool,
     ) -> "NearIndex":
         texts = [*normal, *(text for text, _, _ in others)]
-        keys, bounds = encode(texts) if others else forms
+        keys, bounds = sentences_of(texts) if others else forms
         said = pronounce(" ".join(texts).split(), english)
         sayings = np.zeros(len(texts), SAYING)
         sayings["start"], sayings["stop"] = bounds[:-1], bounds[1:]
@@ -58,6 +58,11 @@ class NearIndex(NamedTuple):
         return cls(
             sayings, keys, said, masks, lengths.clip(0, LANE).astype(np.int16), first_of_length
         )
+
+
+def sentences_of(normal: Sequence[str]) -> Sentences:
+    """The keys of texts that are normalised already, with one for each word."""
+    return Sentences(*split_keys("\n".join(normal).encode(errors="replace"), len(normal)))
 
 
 @kernel

@@ -9,9 +9,9 @@ from math import log
 import numpy as np
 
 from rescorer import limits
-from rescorer.features.keys import encode, keys_of
+from rescorer.features.keys import keys_of
 from rescorer.glossary.exact import ExactIndex
-from rescorer.glossary.near import NearIndex
+from rescorer.glossary.near import NearIndex, sentences_of
 from rescorer.glossary.rarity import RARE, UNCOMMON, commonness
 from rescorer.kernels.hashing import index_keys
 from rescorer.records import Phrase
@@ -44,7 +44,7 @@ class Terms:
         self._detailed = {at: one for at, one in enumerate(phrases) if not isinstance(one, str)}
         limits.PHRASE_CHARACTERS.check(max(map(len, self.texts)))
         lines = _normalised(self.texts)
-        sentences = encode(self.texts)
+        sentences = sentences_of(lines)
         lengths = np.diff(sentences.bounds)
         limits.PHRASE_WORDS.check(lengths.max(initial=0))
 
@@ -63,7 +63,7 @@ class Terms:
         self.phrase = np.array([*range(len(phrases)), *(at for _, at in parts.values())], np.int64)
         self.boosts, self.urges = boosts[self.phrase], urges[self.phrase]
         self.boosts[len(phrases) :] *= _PART_SHARE
-        self.sentences = encode(self.written) if parts else sentences
+        self.sentences = sentences_of(self.normal) if parts else sentences
         self.has_details = bool(self._detailed)
         self.shuns = self.has_details and bool((boosts < 0).any())
 

@@ -1,8 +1,10 @@
 """The terms of a conversation: the rare words of the prompt, and of turns known to be right."""
 
+import re
 from functools import lru_cache
 
 import msgspec
+import numpy as np
 
 from rescorer.glossary import Glossary
 from rescorer.glossary.documents import terms_in
@@ -12,15 +14,24 @@ from rescorer.records import Name
 
 _LAST_CHARACTERS = 4_000  # of a prompt or a turn
 _MOST_TERMS = 100
+_FEWEST_CONSONANTS = 4
+_CONSONANTS = str.maketrans("zxcqgvbdm", "sskkkfptn", "aeiouyhw '-,")  # like ones as one
+_REPEATED = re.compile(r"(.)(?=\1)")
 _Turns = list[tuple[str | None, list[str]]]  # the latest first
 
 
-def overheard(moment: Moment) -> Glossary:
-    prompt, carried = moment.record.prompt, moment.carried.get(TERMS)
-    terms = _terms_of(prompt[-_LAST_CHARACTERS:]) if prompt else []
-    if carried:
-        terms = terms + [term for _, said in _decoded(carried) for term in said]
-    return Glossary.of_conversation(terms) if terms else Glossary()
+def overheard(moment: Moment, text: str, keys: np.ndarray) -> Glossary | None:
+    """Most turns echo no term. So there is a search only if the text has a word that the model
+    lacks, or has the consonants of a term without its spelling."""
+    prompt, carried = (moment.record.prompt or "")[-_LAST_CHARACTERS:], moment.carried.get(TERMS)
+    terms, skeletons = _known(prompt, carried)
+    if not terms:
+        return None
+    lower, heard = text.lower(), _skeleton(text)
+    is_echoed = any(bones in heard and term not in lower for term, bones in skeletons)
+    if is_echoed or len(moment.ngram.vocabulary.lacking(keys)):
+        return Glossary.of_conversation(terms)
+    return None
 
 
 def with_terms_of(text: str, turn_id: Name | None, state: State, model: str) -> State:
@@ -39,9 +50,21 @@ def with_terms_of(text: str, turn_id: Name | None, state: State, model: str) -> 
     return state.carrying(turn_id, model, {TERMS: msgspec.msgpack.encode(kept)})
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
+def _known(prompt: str, carried: bytes | None) -> tuple[list[str], list[tuple[str, str]]]:
+    """The terms; and those with enough consonants, in lower case and as skeletons."""
+    earlier = [term for _, said in _decoded(carried) for term in said] if carried else []
+    terms = _terms_of(prompt) + earlier
+    skeletons = [(term.lower(), _skeleton(term)) for term in terms]
+    return terms, [pair for pair in skeletons if len(pair[1]) >= _FEWEST_CONSONANTS]
+
+
 def _terms_of(text: str) -> list[str]:
-    return terms_in([text])[:_MOST_TERMS]
+    return terms_in([text])[:_MOST_TERMS] if text else []
+
+
+def _skeleton(text: str) -> str:
+    return _REPEATED.sub("", text.lower().translate(_CONSONANTS))
 
 
 def _decoded(carried: bytes) -> _Turns:

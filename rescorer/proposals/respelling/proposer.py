@@ -7,7 +7,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from rescorer.glossary import Glossary
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
 from rescorer.proposals.candidates import Candidates, Edit, Proposal
@@ -64,10 +63,10 @@ def survey_of(candidates: Candidates, moment: Moment) -> Survey | None:
     """Of the first candidate. None if there is nothing to respell, or nothing to respell it to."""
     if not moment.record.respell:
         return None
-    glossary = (moment.glossary or Glossary()) + overheard(moment)
-    if not glossary:
-        return None
     text, keys = candidates.hypotheses[0].text, candidates.keys_of(0)
+    listed, said = moment.glossary, overheard(moment, text, keys)
+    if not (glossary := listed + said if listed and said else listed or said):
+        return None
     return survey(text, keys, glossary, manner_of(text, keys, moment.record.language))
 
 

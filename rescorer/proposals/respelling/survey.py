@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rescorer.errors import InputError
 from rescorer.glossary import Glossary
 from rescorer.glossary.near import NearIndex
 from rescorer.glossary.rarity import UNCOMMON, commonness
@@ -19,7 +20,7 @@ from rescorer.tokens import Sentences
 
 ENGLISH, SPELLING, PINYIN = MANNERS = ("english", "spelling", "pinyin")  # each has its own judge
 
-_LEAST_CONVERSATION = 100  # a word just said is no likelier again than one of so many phrases
+_LEAST_SIZE = 25  # a lone phrase is no likelier to be said than one of a short list
 _LEAST_TO_TELL, _LEAST_COMMON = 4, 0.3  # words; and the share of common ones in any English
 _BY_LANGUAGE = {"en": ENGLISH, "eng": ENGLISH, "zh": PINYIN, "cmn": PINYIN, "zho": PINYIN}
 _HAN = re.compile(f"[{HAN}]")
@@ -66,12 +67,14 @@ def manner_of(text: str, keys: np.ndarray, language: str | None) -> str:
 
 def survey(text: str, keys: np.ndarray, glossary: Glossary, manner: str) -> Survey:
     english, spans = manner == ENGLISH, word_spans(text)
+    if len(spans) != len(keys):  # the kernels check no index
+        raise InputError("the text's words cannot be told apart, to respell them")
     sentence = Sentences(keys, np.array([0, len(keys)]))
     occurrences = [terms.exact.find(sentence) for terms in glossary.lists]
     heard = Heard.of(text, spans, keys, occurrences, english)
     general, lists = general_english().ngram.tables, []
     for terms, found in zip(glossary.lists, occurrences, strict=True):
-        size = max(len(terms), _LEAST_CONVERSATION * (terms.origin == Origin.CONVERSATION))
+        size = max(len(terms), _LEAST_SIZE)
         index = terms.near(english)
         pairs = near_pairs(heard, index, size)
         about = About(size, len(terms), terms.origin == Origin.DOCUMENT, english)
