@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from msgspec import Struct
@@ -13,10 +13,10 @@ from msgspec import Struct
 from rescorer import limits
 from rescorer.evaluation import sclite
 from rescorer.evaluation.counts import tally
-from rescorer.features.keys import split_keys
+from rescorer.features.keys import plain_keys, split_keys
 from rescorer.kernels.threads import in_parallel
 from rescorer.text import alignment
-from rescorer.text.normalisation import normalise, normalise_lines
+from rescorer.text.normalisation import join_lines, normalise, normalise_lines
 from rescorer.text.scripts import join_words
 from rescorer.text.styles import whisper_pairs
 from rescorer.text.whisper import language_for, whisper_texts
@@ -77,11 +77,10 @@ class Alignments:
                 for at in range(0, max(len(references), 1), size)
             )
             parts = list(in_parallel(partial(_part, normalisation, by_letter, bounded), pairs))
-            self.steps = np.concatenate([part.steps for part in parts])
-            self.bounds = np.concatenate([[0], *(part.lengths for part in parts)]).cumsum()
+            self.steps = np.concatenate([steps for steps, _ in parts])
+            self.bounds = np.concatenate([[0], *(np.diff(ends) for _, ends in parts)]).cumsum()
             self._words = lambda: [
-                [word for part in parts for word in part.sides[side].decode().split()]
-                for side in (0, 1)
+                _lines(texts, normalisation).decode().split() for texts in (references, hypotheses)
             ]
         self.tallies = tally(self.steps, self.bounds)
 
@@ -104,25 +103,26 @@ class Alignments:
         return [Confusion(*pair, times) for pair, times in wrong.most_common(most)]
 
 
-class _Part(NamedTuple):
-    steps: np.ndarray
-    lengths: np.ndarray  # of each pair's steps
-    sides: list[bytes]  # the normalised lines
-
-
 def _part(
     normalisation: Normalisation,
     by_letter: bool,
     bounded: bool,
     texts: tuple[Sequence[str], Sequence[str]],
-) -> _Part:
-    sides = [_lines(side, normalisation) for side in texts]
-    units = _letter_keys if by_letter else split_keys
-    first, second = (Sentences(*units(lines, len(texts[0]))) for lines in sides)
+) -> tuple[np.ndarray, np.ndarray]:
+    """The steps and bounds of some of the pairs."""
+    first, second = (_units(side, normalisation, by_letter) for side in texts)
     if bounded:
         limits.ALIGNMENT.check(int(np.diff(first.bounds) @ np.diff(second.bounds)))
-    steps, bounds = alignment.edit_steps(first, second, gaps_first=True)
-    return _Part(steps, np.diff(bounds), sides)
+    return alignment.edit_steps(first, second, gaps_first=True)
+
+
+def _units(texts: Sequence[str], normalisation: Normalisation, by_letter: bool) -> Sentences:
+    if normalisation == "standard" and not by_letter:
+        plain = Sentences(*plain_keys(join_lines(texts), len(texts)))
+        if len(plain.bounds):
+            return plain
+    units = _letter_keys if by_letter else split_keys
+    return Sentences(*units(_lines(texts, normalisation), len(texts)))
 
 
 def normalised(

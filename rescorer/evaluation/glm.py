@@ -90,18 +90,19 @@ class Glm:
         return _OPTIONAL.sub(lambda inside: _WORD.sub(r"(\g<0>)", inside[1]), text).strip()
 
 
-def _fields(line: str, place: str) -> list[str]:
+def _fields(line: str, place: str) -> tuple[str, str, str, str]:
     """What is written, what is meant, and what must come before and after."""
     written, arrow, meant = line.partition("=>")
     before = after = ""
     if "__" in meant:
         meant, _, after = meant.rpartition("__")
         meant, arrow, before = meant.rpartition("/")
-    fields = [_unbracketed(field.strip()) for field in (written, meant, before, after)]
-    if not arrow or not fields[0]:
+    written, meant, before, after = map(_unbracketed, (written, meant, before, after))
+    if not arrow or not written:
         raise InputError(f"{place}: expected a GLM rule, `A => B` or `A => B / C __ D`")
-    return fields
+    return written, meant, before, after
 
 
 def _unbracketed(field: str) -> str:
+    field = field.strip()
     return field[1:-1] if len(field) > 1 and field[0] + field[-1] in ("[]", "''") else field

@@ -110,9 +110,11 @@ def term_counts(utterances: Sequence[TermErrors]) -> tuple[TermCounts, Counts]:
     said = Counter(term for one in utterances for term in one.said)
     missed = Counter(term for one in utterances for term in one.missed)
     found = TermCounts(
-        *structs.astuple(listed),
-        1 - missed.total() / listed.words if listed.words else None,
-        sum(one.false_alarms for one in utterances),
-        [Missed(term, times, said[term]) for term, times in missed.most_common(_MOST_MISSED)],
+        **structs.asdict(listed),
+        recall=1 - missed.total() / listed.words if listed.words else None,
+        false_alarms=sum(one.false_alarms for one in utterances),
+        missed=[
+            Missed(term, times, said[term]) for term, times in missed.most_common(_MOST_MISSED)
+        ],
     )
     return found, Counts.of(tallies[:, 1])

@@ -39,4 +39,5 @@ def _in_windows(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def _steps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return edit_steps(*(Sentences(keys, np.array([0, len(keys)])) for keys in (a, b)))[0]
+    first, second = (Sentences(keys, np.array([0, len(keys)])) for keys in (a, b))
+    return edit_steps(first, second)[0]

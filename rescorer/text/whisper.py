@@ -14,7 +14,7 @@ from rescorer.errors import InputError
 from rescorer.text.language_tags import claimed, primary
 from rescorer.text.scripts import cut
 
-_NEUTRAL = "zqxjzqxj"  # a word that no rule touches, to stand between the texts of a batch
+_NEUTRAL = "qxz"  # a word that no rule touches, to stand between the texts of a batch
 _MOST_KEPT, _LONGEST_KEPT = 1 << 17, 40
 
 # The kinds of word. Any may end in punctuation.
@@ -93,7 +93,7 @@ class _English:
         kinds, alone = self._looked_up(set(chain.from_iterable(split)))
         pieces = [list(map(alone.__getitem__, words)) for words in split]
         inner: list[tuple[list[str], int, str]] = []
-        at_edges: dict[str, str] = {}
+        at_an_edge = cache(self._between)
         for words, done in zip(split, pieces, strict=True):
             for start, end in _runs("".join(map(kinds.__getitem__, words))):
                 run = " ".join(words[start:end])
@@ -101,10 +101,7 @@ class _English:
                 if start and end < len(words):
                     inner.append((done, start, run))
                     continue
-                run = f"{_NEUTRAL} " * bool(start) + run + f" {_NEUTRAL}" * (end < len(words))
-                if run not in at_edges:
-                    at_edges[run] = self._by_rules(run).replace(_NEUTRAL, "")
-                done[start] = at_edges[run]
+                done[start] = at_an_edge(run, start > 0, end < len(words))
         normal = self._each_alone(run for _, _, run in inner)
         for done, start, run in inner:
             done[start] = normal[run]
@@ -146,8 +143,13 @@ class _English:
             return {}
         normal = self._by_rules(f" {_NEUTRAL} ".join(["", *distinct, ""])).split(_NEUTRAL)[1:-1]
         if len(normal) != len(distinct):  # a text held the neutral word itself
-            normal = [self._by_rules(f"x {text} x")[1:-1] for text in distinct]
+            normal = [self._between(text, True, True) for text in distinct]
         return dict(zip(distinct, map(str.strip, normal), strict=True))
+
+    def _between(self, text: str, after_a_word: bool, before_a_word: bool) -> str:
+        before, after = f"{_NEUTRAL} " * after_a_word, f" {_NEUTRAL}" * before_a_word
+        normal = self._by_rules(before + text + after)
+        return normal.removeprefix(before.strip()).removesuffix(after.strip())
 
     def _by_rules(self, text: str) -> str:
         try:

@@ -1,5 +1,9 @@
 """A model reads written words by one rule, wherever it meets them."""
 
+import json
+import tarfile
+from pathlib import Path
+
 import pytest
 
 from rescorer import Rescorer, train
@@ -164,3 +168,14 @@ def test_a_vocabulary_of_chinese_words_reads_text_with_or_without_spaces(tmp_pat
     assert columns(model, "打开 开打 的")["oov"] == 1
     tokens = model.rescore(nbest(("打开的", 0), explain=True)).hypotheses[0].tokens
     assert [token.word for token in tokens] == ["打开", "的", "</s>"]
+
+
+@pytest.mark.parametrize("name", ["numerals", "chinese"])
+def test_models_that_release_0_2_wrote_score_as_they_did(tmp_path, name):
+    """The archive holds two models of made-up sentences, and that release's scores."""
+    with tarfile.open(Path(__file__).with_name("wording-0.2.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    model = Rescorer.load(tmp_path / name)
+    scores = json.loads((tmp_path / "scores.json").read_text("utf-8"))[name]
+    assert model.score(list(scores)) == pytest.approx(list(scores.values()))
+    assert {text: columns(model, text)["lm"] for text in scores} == pytest.approx(scores)

@@ -17,7 +17,7 @@ WORDS = """
 def test_english_is_the_packages_own():
     rng, words, rules = random.Random(0), [*WORDS.split(), "", "\n"], EnglishTextNormalizer()
     texts = [" ".join(rng.choices(words + ["cat"] * 20, k=rng.randrange(9))) for _ in range(4000)]
-    texts += ["five " + "uh " * 400 + "hundred " + "< ( " * 300 + "'s"]
+    texts += ["qxz five qxz", "qxz-five", "five " + "uh " * 400 + "hundred " + "< ( " * 300 + "'s"]
     assert whisper_texts(texts) == [" ".join(rules(text).split()) for text in texts]
 
 

@@ -15,6 +15,7 @@ from rescorer.features.keys import END_KEY
 from rescorer.lm.part import Moment
 from rescorer.proposals.candidates import Candidates
 from rescorer.text.normalisation import normalise
+from rescorer.text.scripts import join_words
 from rescorer.tokens import UNKNOWN
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ def load_model(source: str) -> "CausalModel":
 
 def as_prose(turns: Sequence[str]) -> str:
     """Each turn as a written sentence, whatever the decoder's own case and punctuation."""
-    sentences = (_PRONOUN_I.sub("I", normalise(turn)) for turn in turns)
+    sentences = (_PRONOUN_I.sub("I", join_words([normalise(turn)])) for turn in turns)
     return " ".join(f"{sentence[:1].upper()}{sentence[1:]}." for sentence in sentences)
 
 
