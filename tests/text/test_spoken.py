@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from rescorer.text.spoken import spoken_forms, spoken_text
@@ -48,3 +50,8 @@ def test_other_languages(language, written, spoken):
 
 def test_each_written_word_has_its_own_form():
     assert spoken_forms(["pay", "$2", "billion"]) == ["pay", "two", "billion dollars"]
+
+
+def test_the_manuals_example_runs():
+    page = (Path(__file__).parents[2] / "docs" / "text.md").read_text("utf-8")
+    exec(page.split("```python\n")[1].split("```")[0], {})
