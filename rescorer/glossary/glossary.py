@@ -40,11 +40,12 @@ class Glossary:
             one if isinstance(one, str) else (one.text, one.boost, tuple(one.sounds_like or ()))
             for one in phrases
         )
-        return _recent(tuple(frozen), Origin.LISTED)
+        return _recent(tuple(frozen))
 
     @staticmethod
-    def of_conversation(terms: Sequence[str]) -> "Glossary":
-        return _recent(tuple(terms), Origin.CONVERSATION)
+    @lru_cache(maxsize=512)
+    def of_conversation(*terms: str) -> "Glossary":
+        return _holding(terms, Origin.CONVERSATION)
 
     def indexed(self) -> "Glossary":
         """Itself, with the work done that its first English record would otherwise wait for."""
@@ -67,6 +68,6 @@ def _holding(phrases: Sequence[str | Phrase], origin: Origin) -> Glossary:
 
 
 @lru_cache(maxsize=16)
-def _recent(frozen: tuple[_Frozen, ...], origin: Origin) -> Glossary:
+def _recent(frozen: tuple[_Frozen, ...]) -> Glossary:
     thawed = [one if isinstance(one, str) else Phrase(*one[:2], list(one[2])) for one in frozen]
-    return _holding(thawed, origin)
+    return _holding(thawed, Origin.LISTED)

@@ -30,7 +30,7 @@ def overheard(moment: Moment, text: str, keys: np.ndarray) -> Glossary | None:
     lower, heard = text.lower(), _skeleton(text)
     is_echoed = any(bones in heard and term not in lower for term, bones in skeletons)
     if is_echoed or len(moment.ngram.vocabulary.lacking(keys)):
-        return Glossary.of_conversation(terms)
+        return Glossary.of_conversation(*terms)
     return None
 
 
