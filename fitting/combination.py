@@ -44,9 +44,14 @@ def _varied(record: Record, size: int, others: Sequence[Record], random: Random)
             for word in first.text.split()
         ]
         heard[0] = Hypothesis(" ".join(words), source=first.source)
-    elif luck < 0.14 and size > 2:  # one source brings a list
+    elif luck < 0.11:
+        words = first.text.split()
+        start = random.randrange(len(words) + 1)
+        del words[start : start + random.randint(3, 30)]
+        heard[0] = Hypothesis(" ".join(words), source=first.source)
+    elif luck < 0.17 and size > 2:  # one source brings a list
         heard[1] = replace(heard[1], source=first.source)
-    elif luck < 0.18 and size > 2:  # one recognizer under two names
+    elif luck < 0.21 and size > 2:  # one recognizer under two names
         heard.append(replace(first, source="twin"))
     return replace(record, hypotheses=heard)
 

@@ -1,6 +1,7 @@
 """From the sources' hypotheses to every choice that they offer, with its evidence."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from rescorer.combination.surroundings import measures_of
 from rescorer.combination.units import Units, units_of
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
+from rescorer.ngram.language import is_another
 from rescorer.records import Hypothesis
 from rescorer.text.alignment import GAP
 from rescorer.text.normalisation import normalise
@@ -49,12 +51,19 @@ class Ballot(NamedTuple):
     reliability: Reliability
 
     def evidence(self, moment: Moment, lm: LanguageModel | None) -> Evidence:
-        facts = with_lm(self.facts, self.sentences, moment, lm) if lm else self.facts
+        facts = self.facts
+        if lm and not is_another(lm.language, moment.record.language):
+            facts = with_lm(facts, self.sentences, moment, lm)
         units, slots, choices, trust = self.units.table, self.slots, self.choices, self.reliability
         measures = measures_of(units, slots, choices.bounds, facts, *trust)
         return Evidence(
             facts, *features_of(units, slots, *choices[:3], facts, trust.weights, measures)
         )
+
+    @property
+    def is_first(self) -> list[bool]:
+        """Whether each row is its source's best."""
+        return [a != b for a, b in pairwise([-1, *(row.source for row in self.rows)])]
 
     def winners(self, odds: np.ndarray) -> np.ndarray:
         """The choice in each slot that has the highest of `odds`."""
@@ -68,7 +77,7 @@ def ballot_of(rows: Sequence[Row], language: str | None) -> Ballot:
     sentences, slots = units.sentences, slots_of(units)
     source = np.array([row.source for row in rows])
     shares = np.array([row.share / (rows[-1].source + 1) for row in rows])
-    choices = choices_of(units, slots, shares)
+    choices = choices_of(units, slots, shares, source)
     facts = facts_of(units, texts, [row.hypothesis.words for row in rows])
     reliability = reliability_of(choices.chosen_by, shares, source)
     keys = _keys(units, choices.unit)
@@ -77,7 +86,11 @@ def ballot_of(rows: Sequence[Row], language: str | None) -> Ballot:
 
 def right_choices(ballot: Ballot, reference: str, language: str | None) -> np.ndarray:
     """Whether each choice is what the reference has in its slot."""
-    units = units_of([*ballot.texts, normalise(reference)], language)
+    own = units_of([normalise(reference)], language)
+    table, bounds = ballot.units
+    units = Units(
+        np.concatenate((table, own.table)), np.append(bounds, len(table) + len(own.table))
+    )
     slots = slots_of(units, last_is_reference=True)
     said = _keys(units, slots[(slots[:, :-1] != GAP).any(axis=1), -1])
     return ballot.keys == said[ballot.choices.slot]

@@ -12,8 +12,10 @@ from rescorer.text.alignment import GAP
 
 ABSTAINS = -1
 
-_SKIP = 8  # so many words missing in a row are a failure, and no opinion
-_LOOP_WORDS, _LOOP_COPIES = 10, 3
+_SKIP = 8  # so many words missing or added in a row are a failure, and no opinion
+_LOOP_WORDS = 4  # at the least; a phrase that long loops if it is said twice, a shorter one thrice
+_STRANGER = 0.3  # of its words are backed, and as few beside the best-backed row
+_FEWEST_BACKED = 4
 
 
 class Choices(NamedTuple):
@@ -25,9 +27,14 @@ class Choices(NamedTuple):
     slot: np.ndarray  # of each choice
 
 
-def choices_of(units: Units, slots: np.ndarray, shares: np.ndarray) -> Choices:
-    """`shares` is each row's part of the whole vote."""
-    return Choices(*_choices(units.table, slots, _looping(*units), shares))
+def choices_of(units: Units, slots: np.ndarray, shares: np.ndarray, source: np.ndarray) -> Choices:
+    """`shares` is each row's part of the whole vote.
+
+    A row abstains from a loop or a passage that is its alone, from speech that it skipped, and
+    throughout if it has little in common with sources that agree.
+    """
+    abstentions = _abstentions(units.table, slots, _looping(*units), shares, source)
+    return Choices(*_choices(units.table, slots, abstentions))
 
 
 @kernel
@@ -45,43 +52,77 @@ def _looping(units: np.ndarray, bounds: np.ndarray) -> np.ndarray:
                 run += 1
             else:
                 period, run = at - before, 2
-            if period and run + period >= max(_LOOP_WORDS, _LOOP_COPIES * period):
+            if period and run + period >= max(_LOOP_WORDS, period * (3 if period < 4 else 2)):
                 for back in range(1 if looping[at - 1] else run + period):
                     looping[at - back] = True
     return looping
 
 
 @kernel
-def _choices(
-    units: np.ndarray, slots: np.ndarray, looping: np.ndarray, shares: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    """A row abstains from a looping word that is its alone, and from speech that it skipped."""
+def _abstentions(
+    units: np.ndarray,
+    slots: np.ndarray,
+    looping: np.ndarray,
+    shares: np.ndarray,
+    source: np.ndarray,
+) -> np.ndarray:
+    """[slots, rows]: ABSTAINS where a row has failed, else 0."""
     count, rows = slots.shape
-    chosen_by, spoken = np.zeros((count, rows), np.int32), np.zeros(count, np.bool_)
+    abstentions, backed = np.zeros((count, rows), np.int32), np.zeros((count, rows), np.bool_)
+    words, backed_words = np.zeros(rows), np.zeros(rows)
     for slot in range(count):
-        filled = 0.0
         for row in range(rows):
             unit = slots[slot, row]
             if unit == GAP:
                 continue
-            alone = looping[unit]
-            for other in slots[slot]:
-                if alone and (other != GAP) & (other != unit):
-                    alone = units[other].key != units[unit].key
-            chosen_by[slot, row] = ABSTAINS * alone
-            filled += shares[row] * (not alone)
-        spoken[slot] = filled >= 0.499
-    for row in range(rows):
-        begin = missed = 0
-        for slot in range(count + 1):
-            if slot < count and slots[slot, row] == GAP:
-                missed += spoken[slot]
-                continue
-            if missed >= _SKIP or (missed and slot - begin == count):
-                for skipped in range(begin, slot):
-                    chosen_by[skipped, row] = ABSTAINS
-            begin, missed = slot + 1, 0
+            for other in range(rows):
+                if source[other] != source[row] and slots[slot, other] != GAP:
+                    backed[slot, row] |= units[slots[slot, other]].key == units[unit].key
+            if looping[unit] and not backed[slot, row]:
+                abstentions[slot, row] = ABSTAINS
+            else:
+                words[row] += 1
+                backed_words[row] += backed[slot, row]
 
+    most = 0.0  # backed words, in a row that is mostly backed
+    voting = silent = 0.0  # the shares that count, and of those, the ones that heard nothing
+    for row in range(rows):
+        if backed_words[row] >= max(_FEWEST_BACKED, words[row] / 2):
+            most = max(most, backed_words[row])
+    for row in range(rows):
+        is_stranger = backed_words[row] < _STRANGER * min(most, words[row])
+        voting += shares[row] * (not is_stranger and (words[row] > 0 or count < _SKIP))
+        silent += shares[row] * (words[row] == 0 and count < _SKIP)
+        for slot in range(count if is_stranger else 0):
+            abstentions[slot, row] = ABSTAINS
+
+    spoken = np.zeros(count, np.bool_)  # whether half of the vote has a word there
+    for slot in range(count):
+        filled = 0.0
+        for row in range(rows):
+            filled += shares[row] * (slots[slot, row] != GAP and abstentions[slot, row] == 0)
+        spoken[slot] = filled >= 0.499 * voting
+    for row in range(rows):
+        begin = missed = own = added = 0
+        for slot in range(count + 1):
+            if slot < count and not backed[slot, row]:
+                missed += spoken[slot] and slots[slot, row] == GAP
+                own += slots[slot, row] != GAP
+                added += slots[slot, row] != GAP and not spoken[slot]
+                continue
+            has_skipped = missed >= _SKIP + own or (missed > 0 and words[row] == 0)
+            if has_skipped or added >= _SKIP or (added > 0 and silent > 0.501):
+                for skipped in range(begin, slot):
+                    abstentions[skipped, row] = ABSTAINS
+            begin, missed, own, added = slot + 1, 0, 0, 0
+    return abstentions
+
+
+@kernel
+def _choices(
+    units: np.ndarray, slots: np.ndarray, abstentions: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    (count, rows), chosen_by = slots.shape, abstentions.copy()
     bounds, units_chosen = np.zeros(count + 1, np.int64), np.empty(count * rows, np.int64)
     slot_of = np.empty_like(units_chosen)
     for slot in range(count):

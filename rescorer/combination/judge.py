@@ -10,13 +10,11 @@ import numpy as np
 from rescorer.combination.ballot import NO_WORD, Ballot, Evidence
 from rescorer.combination.choices import ABSTAINS
 from rescorer.combination.learned import Learned
-from rescorer.combination.units import FILLER
 from rescorer.features.keys import combine
 from rescorer.kernels.compiled import kernel
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
 from rescorer.ngram.files.converted import general_english
-from rescorer.text.alignment import GAP
 
 GENERAL_FILE = Path(__file__).with_name("general.npz")
 CUE_BITS = 20
@@ -55,42 +53,6 @@ def odds_of(
     return learned.odds(*learned_features(ballot, evidence, moment, learned.asks_general_english))
 
 
-def chances_of(ballot: Ballot, odds: np.ndarray, majority_for_fillers: bool) -> np.ndarray:
-    """That each choice is right. Those of a slot sum to 1 at most: all of them may be wrong.
-
-    Whether to write "um" is a matter of style, which only transcripts or a majority can settle.
-    """
-    return _chances(ballot.units.table, *ballot.choices[:3], odds, majority_for_fillers)
-
-
-@kernel
-def _chances(
-    units: np.ndarray,
-    chosen_by: np.ndarray,
-    bounds: np.ndarray,
-    unit_of: np.ndarray,
-    odds: np.ndarray,
-    majority_for_fillers: bool,
-) -> np.ndarray:
-    chances = np.empty(len(odds))
-    for slot in range(len(chosen_by)):
-        total, none = 0.0, GAP
-        for choice in range(bounds[slot], bounds[slot + 1]):
-            chances[choice] = 1 / (1 + np.exp(min(-odds[choice], 30.0)))
-            total += chances[choice]
-            none = choice if unit_of[choice] == GAP else none
-        for choice in range(bounds[slot], bounds[slot + 1]):
-            chances[choice] /= max(total, 1.0)
-        for choice in range(bounds[slot], bounds[slot + 1] if majority_for_fillers else 0):
-            if none != GAP and unit_of[choice] != GAP and units[unit_of[choice]].kind == FILLER:
-                lead = 0
-                for chosen in chosen_by[slot]:
-                    lead += (chosen != ABSTAINS) - 2 * (chosen == none)
-                if lead < 0:
-                    chances[none], chances[choice] = chances[none] + chances[choice], 0.0
-    return chances
-
-
 def learned_features(
     ballot: Ballot, evidence: Evidence, moment: Moment, asks_general_english: bool
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -107,10 +69,9 @@ def _cues_of(ballot: Ballot, rivals: np.ndarray, general_odds: np.ndarray) -> np
     """For each disputed choice, hashes of its word, rival, neighbours and voters; else NO_CUE."""
     names = [(row.hypothesis.source or "").encode(errors="replace") for row in ballot.rows]
     sources = np.array([zlib.crc32(name) for name in names])
-    is_best = np.diff([-1, *(row.source for row in ballot.rows)]) > 0
     around = ballot.keys[ballot.winners(general_odds)]
     chosen_by, _, _, slot = ballot.choices
-    return _cues(ballot.keys, rivals, slot, around, chosen_by, 2 * sources + is_best)
+    return _cues(ballot.keys, rivals, slot, around, chosen_by, 2 * sources + ballot.is_first)
 
 
 @kernel

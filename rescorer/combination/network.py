@@ -26,7 +26,7 @@ def slots_of(units: Units, last_is_reference: bool = False) -> np.ndarray:
     A reference is placed last, so the other rows lie as they would without it.
     """
     keys, bounds = sentences = units.sentences
-    order = _most_typical_first(keys, bounds[: len(bounds) - last_is_reference])
+    order = _oddness(keys, bounds[: len(bounds) - last_is_reference]).argsort(kind="stable")
     if last_is_reference:
         order = np.append(order, len(order))
     guide = keys[bounds[order[0]] : bounds[order[0] + 1]]
@@ -51,8 +51,8 @@ def _bit_count(bits: int) -> int:
 
 
 @kernel
-def _most_typical_first(keys: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """The rows, by how many of their pairs of words other rows have too, less those they lack."""
+def _oddness(keys: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """For each row: its pairs of words that few rows have, less those that most have."""
     rows = len(bounds) - 1
     table, pair = new_table(len(keys)), np.full(len(keys), -1)
     holders, last_holder = np.zeros(len(keys)), np.full(len(keys), -1)
@@ -62,11 +62,11 @@ def _most_typical_first(keys: np.ndarray, bounds: np.ndarray) -> np.ndarray:
             if last_holder[first] != row:
                 pair[at], last_holder[first] = first, row
                 holders[first] += 1
-    merits = np.zeros(rows)
+    oddness = np.zeros(rows)
     for row in range(rows):
         for at in range(bounds[row], bounds[row + 1]):
-            merits[row] -= holders[pair[at]] - rows / 2 if pair[at] >= 0 else 0
-    return np.argsort(merits, kind="mergesort")
+            oddness[row] -= holders[pair[at]] - rows / 2 if pair[at] >= 0 else 0
+    return oddness
 
 
 @kernel

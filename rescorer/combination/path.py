@@ -12,7 +12,7 @@ from rescorer.kernels.compiled import kernel
 from rescorer.text.alignment import GAP
 
 _OF_ABSTAINING = 1e-6  # the chance of what a row has where it abstains
-_OF_SPELLING = 0.999  # so `IBM` is taken before `i b m`
+_OF_WORSE_STYLE = 0.9999  # so `IBM` comes before `i b m`, and digits take the place of digits
 
 
 class Path(NamedTuple):
@@ -68,7 +68,10 @@ def _steps(
                 chance = max(chances[choice], 2 * _OF_ABSTAINING)
             if unit_at != GAP:
                 first_words[step + 1, row] += units[unit_at].words
-                chance *= _OF_SPELLING if units[unit_at].kind == SPELLED else 1.0
+                kind, model = units[unit_at].kind, slots[slot, preference[0]]
+                wants_digits = model != GAP and units[model].kind == DIGITS
+                if kind == SPELLED or (wants_digits and kind == NUMBER):
+                    chance *= _OF_WORSE_STYLE
             right[row] += chance
             logprobs[row] += np.log(chance)
         if inside[slot + 1]:

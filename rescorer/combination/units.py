@@ -5,7 +5,7 @@ A piece is the fewest normalised words that are said as a whole: `we're`, `$25 m
 
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -88,21 +88,28 @@ class Units(NamedTuple):
 def units_of(texts: Sequence[str], language: str | None = None) -> Units:
     """`texts` are normalised. With no language, they are taken for English."""
     rules = rules_for(language or "en")
-    pack, split = _packer(rules), _english_pieces if rules == "en" else str.split
-    packed = [b"".join(map(pack, split(text))) for text in texts]
+    pack = _packer(rules)
+    pieces = _english_pieces(texts) if rules == "en" else map(str.split, texts)
+    packed = [b"".join(map(pack, row)) for row in pieces]
     bounds = np.array([0, *accumulate(len(row) // UNIT.itemsize for row in packed)])
     return Units(np.frombuffer(bytearray().join(packed), UNIT), bounds)
 
 
-def _english_pieces(text: str) -> list[str]:
-    words = text.split()
-    pieces: list[str] = []
-    done = 0
-    for run in _PIECE.finditer("".join(map(_class_of, words))):
-        pieces += words[done : run.start()]
-        pieces.append(" ".join(words[run.start() : run.end()]))
-        done = run.end()
-    return pieces + words[done:] if done else words
+def _english_pieces(texts: Sequence[str]) -> Iterator[list[str]]:
+    """Letters vote one by one, unless some text has them as a word."""
+    all_words: set[str] = set()
+    for words in map(str.split, texts):
+        pieces: list[str] = []
+        done = 0
+        for run in _PIECE.finditer("".join(map(_class_of, words))):
+            own = words[run.start() : run.end()]
+            if "l" in run[0]:
+                all_words = all_words or set(" ".join(texts).replace(".", "").split())
+                if "".join(own) not in all_words:
+                    continue
+            pieces += [*words[done : run.start()], " ".join(own)]
+            done = run.end()
+        yield pieces + words[done:] if done else words
 
 
 @remembered

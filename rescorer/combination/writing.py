@@ -1,56 +1,18 @@
 """A path as readable text: the best-written row, edited where the path leaves it."""
 
-import re
-from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from rescorer.combination.ballot import Ballot
 from rescorer.combination.path import Path
+from rescorer.combination.style import Written, cased, style_of
 from rescorer.proposals.candidates import Edit
 from rescorer.proposals.editing import Editor
 from rescorer.records import Hypothesis, Word
 from rescorer.results import Change
 from rescorer.text.remembered import remembered
-from rescorer.text.spans import Span, word_spans
-
-_PUNCTUATION = re.compile(r"[.,?!](?!\w)|[。，、？！،؟।]")
-_SENTENCE_ENDS = tuple(".!?…。？！؟।")
-_SENTENCE_END = re.compile(f"[{''.join(_SENTENCE_ENDS)}]")
-_CAPITALISED = re.compile(r"(?!I\b)[^\W\d_](?![^\W\d_]*[A-Z\d])")
-
-
-class _Text:
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-    @cached_property
-    def spans(self) -> list[Span]:
-        return word_spans(self.text)
-
-    def opens_sentence(self, word: int) -> bool:
-        if not 0 < word < len(self.spans):
-            return word == 0
-        return bool(
-            _SENTENCE_END.search(self.text, self.spans[word - 1].end, self.spans[word].start)
-        )
-
-    def words(self, start: int, stop: int, at_opening: bool) -> str:
-        """As written, but for capitals that belong to this text and not to the words."""
-        if start >= min(stop, len(self.spans)):
-            return ""
-        written = self.text[self.spans[start].start : self.spans[stop - 1].end]
-        if written.isupper() and self.is_shouted:
-            return written.lower()
-        if not at_opening and self.opens_sentence(start) and _CAPITALISED.match(written):
-            return written[0].lower() + written[1:]
-        return written
-
-    @cached_property
-    def is_shouted(self) -> bool:
-        return self.text.isupper() and len(self.spans) > 2
+from rescorer.text.spans import word_spans
 
 
 class _Stretch(NamedTuple):
@@ -65,52 +27,49 @@ def best_written_first(ballot: Ballot, chances: np.ndarray) -> np.ndarray:
     """The rows with case and punctuation first; among equals, those that are likeliest right."""
     right = np.concatenate((chances, (0.0,)))[ballot.choices.chosen_by].sum(axis=0).tolist()
     merits = [
-        (_style(row.hypothesis.shown), own) for row, own in zip(ballot.rows, right, strict=True)
+        (style_of(row.hypothesis.shown), own) for row, own in zip(ballot.rows, right, strict=True)
     ]
     return np.array(sorted(range(len(merits)), key=merits.__getitem__, reverse=True))
 
 
-def _style(text: str) -> int:
-    """A point each for capitals, a first capital, any punctuation, and some at the end."""
-    is_cased = not (text.islower() or text.isupper()) and text != text.lower()
-    is_closed = text.rstrip(' \n"”»').endswith(_SENTENCE_ENDS)
-    is_punctuated = is_closed or _PUNCTUATION.search(text) is not None
-    return is_cased * (1 + (not text.lstrip()[:1].islower())) + is_punctuated + is_closed
-
-
 def written(ballot: Ballot, path: Path, base: int) -> tuple[Hypothesis, list[Change]]:
     """The path with its words, and the edits that made it from row `base`."""
-    texts = [_Text(row.hypothesis.shown) for row in ballot.rows]
+    texts = [Written(row.hypothesis.shown) for row in ballot.rows]
     hypothesis, changes = Hypothesis(texts[base].text), []
-    if edits := list(_edits(ballot, path, base, texts)):
-        hypothesis, changes = Editor(hypothesis).edited(edits)
+    if departures := _departures(path, base):
+        editor = Editor(hypothesis)
+        texts[base].spans = editor.spans
+        edits = (_edit(ballot, path, base, texts, group) for group in departures)
+        hypothesis, changes = editor.edited([e for e in edits if e.text or e.start < e.stop])
     hypothesis.words = _timed_words(hypothesis.text, path.words)
     hypothesis.source = ballot.rows[base].hypothesis.source
     return hypothesis, changes
 
 
-def _edits(ballot: Ballot, path: Path, base: int, texts: list[_Text]) -> Iterator[Edit]:
+def _edit(
+    ballot: Ballot, path: Path, base: int, texts: list[Written], group: list[_Stretch]
+) -> Edit:
     first, own = path.first_words, texts[base]
-    for group in _departures(path, base):
-        start, stop = first.item(group[0].begin, base), first.item(group[-1].end, base)
-        is_capital = own.opens_sentence(start) and own.words(start, start + 1, True)[:1].isupper()
-        spans = [(row, first.item(begin, row), first.item(end, row)) for row, begin, end in group]
-        spans = [span for span in spans if span[1] < span[2]]
-        text = " ".join(
-            texts[row].words(begin, end, is_capital and not at)
-            for at, (row, begin, end) in enumerate(spans)
-        )
-        if text and is_capital and start == stop:
-            start, stop, text = _before_sentence(own, start, text, spans, texts)
-        if is_capital and stop > start:
-            text = text[:1].upper() + text[1:]
-        if start < stop or text:
-            voters = (ballot.rows[row].hypothesis.source or "unnamed" for row, _, _ in group)
-            yield Edit(start, stop, text, f"as {' and '.join(dict.fromkeys(voters))} heard it")
+    start, stop = first.item(group[0].begin, base), first.item(group[-1].end, base)
+    is_capital = own.opens_sentence(start) and own.words(start, start + 1, True)[:1].isupper()
+    spans = [(row, first.item(begin, row), first.item(end, row)) for row, begin, end in group]
+    spans = [span for span in spans if span[1] < span[2]]
+    text = " ".join(
+        texts[row].words(begin, end, is_capital and not at)
+        for at, (row, begin, end) in enumerate(spans)
+    )
+    if text and not texts[spans[0][0]].is_cased and own.is_cased:
+        text = cased(text, own.words(start, stop, False))
+    if text and is_capital and start == stop:
+        start, stop, text = _before_sentence(own, start, text, spans, texts)
+    if is_capital and stop > start:
+        text = text[:1].upper() + text[1:]
+    voters = dict.fromkeys(ballot.rows[row].hypothesis.source or "unnamed" for row, _, _ in group)
+    return Edit(start, stop, text, f"as {' and '.join(voters)} heard it")
 
 
 def _before_sentence(
-    own: _Text, at: int, text: str, spans: list[tuple[int, int, int]], texts: list[_Text]
+    own: Written, at: int, text: str, spans: list[tuple[int, int, int]], texts: list[Written]
 ) -> tuple[int, int, str]:
     """Words between two sentences open the second, unless their own row ends a sentence there."""
     (opener, begin, _), (closer, _, end) = spans[0], spans[-1]

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from rescorer import limits
 from rescorer.columns.phrases import Phrases
 from rescorer.columns.weights import COMBINED
-from rescorer.combination.ballot import Ballot, Row, ballot_of
-from rescorer.combination.facts import UNIGRAM
-from rescorer.combination.judge import chances_of, odds_of
+from rescorer.combination.ballot import Row, ballot_of
+from rescorer.combination.chances import chances_of
+from rescorer.combination.favouring import boosts_of
+from rescorer.combination.judge import odds_of
 from rescorer.combination.path import Path, best_path
 from rescorer.combination.writing import best_written_first, written
 from rescorer.engine.first_pass import by_source, distinct_candidates
@@ -20,7 +21,6 @@ from rescorer.features.keys import split_keys
 from rescorer.lm.part import Moment
 from rescorer.proposals.candidates import Candidates, Combination, softmax
 from rescorer.records import Hypothesis, Record
-from rescorer.text.alignment import GAP
 from rescorer.text.normalisation import join_lines, normalise
 from rescorer.tokens import Sentences
 
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from rescorer.engine import Rescorer
 
 _MOST_ROWS, _MOST_OF_A_SOURCE = 40, 5
-_COMMON, _RARE = -8.0, -12.0  # log probabilities; a phrase's boost counts in full for a rare word
 
 
 def combined_candidates(model: "Rescorer", moment: Moment, phrases: Phrases | None) -> Candidates:
@@ -38,10 +37,8 @@ def combined_candidates(model: "Rescorer", moment: Moment, phrases: Phrases | No
     evidence = ballot.evidence(moment, model.lm)
     odds = odds_of(ballot, evidence, moment, model.combiner)
     if phrases:
-        odds += (moment.record.weights or {}).get("phrases", 1.0) * _boosts(
-            ballot, evidence.facts, phrases
-        )
-    chances = chances_of(ballot, odds, majority_for_fillers=model.combiner is None)
+        odds += boosts_of(ballot, phrases.glossary)
+    chances = chances_of(ballot, odds, is_trained=model.combiner is not None)
     preference = best_written_first(ballot, chances)
     path = best_path(ballot, chances, preference)
     combined, changes = written(ballot, path, preference.item(0))
@@ -87,17 +84,11 @@ def rows_of(record: Record) -> tuple[list[Row], list[Hypothesis]]:
             own = distinct_candidates(hypotheses, record)
             hypotheses, totals = own.hypotheses, sum(own.scores.values(), np.zeros(1))[:most]
             # Some decoders' scores hardly differ, so rank counts too.
-            shares = softmax(np.minimum.accumulate(totals) - np.log1p(range(len(totals)))).tolist()
+            by_rank = -2 * np.log1p(range(len(totals)))
+            shares = softmax(np.minimum.accumulate(totals) + by_rank).tolist()
         rows += [
             Row(one, source, max(share, 1e-3))
             for one, share in zip(hypotheses, shares, strict=False)
         ]
         unheard += hypotheses[most:]
     return rows, unheard
-
-
-def _boosts(ballot: Ballot, facts: np.ndarray, phrases: Phrases) -> np.ndarray:
-    unit = ballot.choices.unit
-    rarity = (facts[:, UNIGRAM] - _COMMON) / (_RARE - _COMMON)
-    boosts = phrases.word_bonus(ballot.sentences.keys) * rarity.clip(0, 1)
-    return np.where(unit == GAP, 0.0, np.append(boosts, 0.0)[unit])

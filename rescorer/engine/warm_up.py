@@ -15,6 +15,7 @@ _MOMENT = {
     "mbr": True,
 }
 _HYPOTHESES = [{"text": "turn on", "score": -1, "words": _WORDS}, {"text": "turn zzz", "score": -2}]
+_SOURCES = [_HYPOTHESES[0] | {"source": "a"}, {"text": "Turn it on.", "source": "b"}]
 _SLF = "N=3 L=3\nI=0 t=0.1\nI=1 t=0.4\nI=2 t=0.6\nJ=0 S=0 E=1 W=turn a=-1\n" + (
     "J=1 S=1 E=2 W=on a=-1\nJ=2 S=1 E=2 W=off a=-2\n"
 )
@@ -23,6 +24,7 @@ _KALDI = "0 1 turn 1,10,1_1_1\n1 2 on 1,10,1_1\n2\n"
 RECORDS: list[dict[str, Any]] = [
     {"id": 1, "hypotheses": _HYPOTHESES, **_MOMENT},
     {"id": 2, "hypotheses": _HYPOTHESES, **_MOMENT},
+    {"id": 5, "hypotheses": _SOURCES, **_MOMENT},
     {"id": 3, "lattice": {"format": "slf", "data": _SLF}, **_MOMENT},
     {"id": 4, "lattice": {"format": "kaldi", "data": _KALDI}},
 ]

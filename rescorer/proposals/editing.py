@@ -38,6 +38,10 @@ class Editor:
         text, is_bare = hypothesis.text, not (hypothesis.display or hypothesis.words)
         self._is_plain = is_bare and text.isascii() and text == normalise(text)
 
+    @property
+    def spans(self) -> list[Span]:
+        return self._text.spans
+
     def edited(self, edits: Sequence[Edit]) -> tuple[Hypothesis, list[Change]]:
         """The copy, with no scores, and its edits as results report them."""
         if self._is_plain:

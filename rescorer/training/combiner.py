@@ -31,7 +31,7 @@ _MOST_CHOICES = 500_000  # to fit on
 _SUBSET_SHARE = 0.2  # of the records are seen again with sources missing
 _AGREED_SHARE = 0.15  # of the slots where all agree are used: they only set confidences
 # A feature that is scaled down is held nearer to its starting weight.
-_NUMBER_SCALE, _CUE_SCALE = 0.05, 0.35
+_NUMBER_SCALE, _CUE_SCALE = 0.025, 0.28
 
 
 class Examples(NamedTuple):
