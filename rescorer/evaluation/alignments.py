@@ -1,6 +1,5 @@
 """Many pairs of texts, normalised and aligned by a rule."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -31,7 +30,7 @@ _NORMALISERS: dict[str, Callable[[str], str]] = {
     "sclite": sclite.fold,
     "none": str,
 }
-_PARTS, _LEAST_PART = min(os.cpu_count() or 1, 4), 5_000  # side by side, each of so many pairs
+_PAIRS_A_PART = 4_000  # Parts run side by side, and each fits the processor's cache.
 _ODD_ASCII_SPACES = "\t\r\v\f\x1c\x1d\x1e\x1f"
 
 
@@ -71,7 +70,7 @@ class Alignments:
             if normalisation == "whisper":
                 references, hypotheses = whisper_pairs(references, hypotheses, language)
                 normalisation = "none"
-            size = max(-(-len(references) // (1 if bounded else _PARTS)), _LEAST_PART)
+            size = max(len(references), 1) if bounded else _PAIRS_A_PART
             pairs = (
                 (references[at : at + size], hypotheses[at : at + size])
                 for at in range(0, max(len(references), 1), size)
