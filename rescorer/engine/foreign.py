@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from rescorer.engine.scoring import Scored
-from rescorer.kernels.compiled import inner
+from rescorer.kernels.compiled import kernel
 from rescorer.lm.combined import LanguageModel
 from rescorer.ngram.language import is_another
 from rescorer.ngram.tables import Ngram
@@ -65,7 +65,7 @@ def _is_of_words(ngram: Ngram) -> bool:
     return bool(ending == UNKNOWN or ngram.unigram[ending] < 10 * _RARE)
 
 
-@inner
+@kernel
 def _is_strange(
     word: np.ndarray,
     parent: np.ndarray,

@@ -29,9 +29,12 @@ def run(model: "Rescorer", moments: Sequence[Moment], tuning: bool = False) -> l
     """
     readings = [read(model, moment, tuning) for moment in moments]
     readings = [propose(model, reading, tuning) for reading in readings]
+    records = score(model, readings, tuning)
+    decisions = [
+        decide(one, model.tuning(one.candidates.kind), model.lm, tuning) for one in records
+    ]
     outcomes = []
-    for scored in score(model, readings, tuning):
-        decision = decide(scored, model.tuning(scored.candidates.kind), model.lm, tuning)
+    for scored, decision in zip(records, decisions, strict=True):
         result = build_result(scored, decision, model)
         state = after_rescoring(scored, decision, model.checksum)
         candidates = scored.candidates

@@ -1,6 +1,7 @@
 """The third stage: every score column of every candidate."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -49,9 +50,23 @@ class Scored(NamedTuple):
         return np.sum([weights[name] * column for name, column in scores.items()], axis=0)
 
 
+class _Tree(NamedTuple):
+    """The candidates as a prefix tree, scored by the n-gram."""
+
+    tokens: Tokens
+    leaves: np.ndarray
+    spoken: Spoken | None  # see `Candidates.spoken`, which known words seldom call for
+    words: list[list[Word] | None]
+
+
 def score(model: "Rescorer", readings: Sequence[Reading], tuning: bool = False) -> list[Scored]:
     """The language model's columns, and then the model's other columns in their order."""
-    records = [_with_lm_columns(model, reading) for reading in readings]
+    lm = model.lm
+    trees = [_tree_of(reading, lm.timed) for reading in readings]
+    predictions = [
+        lm.predict(tree.tokens, one.moment) for tree, one in zip(trees, readings, strict=True)
+    ]
+    records = list(map(partial(_with_lm_columns, model), readings, trees, predictions))
     for column in model.columns:
         questions = [
             Question(one.candidates, one.reading.moment, None if tuning else one.reading.weights)
@@ -64,16 +79,12 @@ def score(model: "Rescorer", readings: Sequence[Reading], tuning: bool = False) 
     return records
 
 
-def _with_lm_columns(model: "Rescorer", reading: Reading) -> Scored:
+def _with_lm_columns(
+    model: "Rescorer", reading: Reading, tree: _Tree, predictions: Predictions
+) -> Scored:
     moment, candidates, _, phrases, _ = reading
     lm, sentences, scores = model.lm, candidates.sentences, {}
-    if candidates.combination:  # it has taken its times, and the sources need none
-        words = [hypothesis.words for hypothesis in candidates.hypotheses]
-    else:
-        words = _timed_words(candidates.hypotheses, moment, lm.timed)
-    times = word_times(words, sentences) if lm.timed else NO_TIMES
-    tokens, leaves, spoken = _tokens(candidates, times, moment)
-    predictions = lm.predict(tokens, moment)
+    tokens, leaves, spoken, words = tree
     learned = lm.learned_words(tokens, predictions)
     logprob = lm.logprobs(tokens, predictions, learned)
     if moment.record.partial:
@@ -97,16 +108,19 @@ def _with_lm_columns(model: "Rescorer", reading: Reading) -> Scored:
     return Scored(reading, candidates.with_scores(scores), words, matched, detail)
 
 
-def _tokens(
-    candidates: Candidates, times: np.ndarray, moment: Moment
-) -> tuple[Tokens, np.ndarray, Spoken | None]:
-    """The prefix tree, its leaves, and `Candidates.spoken`, which known words seldom call for."""
-    ngram = moment.ngram
+def _tree_of(reading: Reading, timed: bool) -> _Tree:
+    moment, candidates = reading.moment, reading.candidates
+    if candidates.combination:  # it has taken its times, and the sources need none
+        words = [hypothesis.words for hypothesis in candidates.hypotheses]
+    else:
+        words = _timed_words(candidates.hypotheses, moment, timed)
+    ngram, times = moment.ngram, word_times(words, candidates.sentences) if timed else NO_TIMES
     tokens, leaves = prefix_tree(ngram.tables, *candidates.sentences, times)
     may_differ = tokens.has_unknown or ngram.vocabulary.wording.joins
-    if may_differ and (spoken := _spoken(candidates, ngram, moment.record)):
-        return *prefix_tree(ngram.tables, *spoken.sentences, spoken.times(times)), spoken
-    return tokens, leaves, None
+    spoken = _spoken(candidates, ngram, moment.record) if may_differ else None
+    if spoken:
+        tokens, leaves = prefix_tree(ngram.tables, *spoken.sentences, spoken.times(times))
+    return _Tree(tokens, leaves, spoken, words)
 
 
 def _spoken(candidates: Candidates, ngram: Ngram, record: Record) -> Spoken | None:

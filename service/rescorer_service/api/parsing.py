@@ -139,8 +139,6 @@ class Parser:
             return Failure(name, readable(str(error)))
 
     def _admit(self, record: Record) -> Record:
-        if record.conversation == "":
-            record.conversation = None
         if record.audio and record.audio.path is not None:
             raise InputError("the service opens no `audio.path`: send `audio.base64`, or multipart")
         if lattice := record.lattice:

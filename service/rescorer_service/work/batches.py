@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rescorer.engine import Rescorer
 from rescorer.errors import InputError
 from rescorer.lm.state import State
-from rescorer.records import Record
+from rescorer.records import Name, Record
 from rescorer.results import Result
 from rescorer_service.api.schemas import Failure
 from rescorer_service.errors import readable
@@ -31,12 +31,12 @@ class Batch:
         self._queue = queue
         self._conversations = conversations
         self._owner = owner
-        self._turns: dict[str, list[_Item]] = defaultdict(list)  # by conversation
+        self._turns: dict[Name, list[_Item]] = defaultdict(list)  # by conversation
         self._alone: list[_Item] = []
 
     def add(self, model: Rescorer, record: Record) -> None:
         name = record.conversation
-        items = self._alone if name is None else self._turns[str(name)]
+        items = self._alone if name is None else self._turns[name]
         items.append(_Item(len(self.outcomes), model, record))
         self.outcomes.append(None)
 
@@ -56,7 +56,7 @@ class Batch:
         if failure := next((one for one in ended if isinstance(one, BaseException)), None):
             raise failure
 
-    async def _advance(self, name: str, step: Step[None]) -> None:
+    async def _advance(self, name: Name, step: Step[None]) -> None:
         _, warnings = await self._conversations.advance(self._owner, name, step)
         for item in self._turns[name]:
             if isinstance(outcome := self.outcomes[item.place], Result):
