@@ -42,6 +42,11 @@ def test_the_profile_example_runs():
     exec(example, {})
 
 
+def test_the_combining_example_runs():
+    (example,) = blocks("docs/combining.md", "python")
+    exec(example, {})
+
+
 def test_the_memory_example_runs():
     (example,) = blocks("docs/models/conversation.md", "python")
     exec(example, {})
