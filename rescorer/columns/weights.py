@@ -76,6 +76,11 @@ def general_tunings(lm: float, unigram: float, words: float, margin: float) -> d
     search = Tuning(DEFAULTS[POSTERIOR] | {"lm": 0.05, "words": 0.1})
     return {
         TOTAL: Tuning(weights(1), search=Tuning(DEFAULTS[TOTAL]), guard=guard),
+        PARTS: Tuning(
+            weights(1 / 2) | {"first_pass_lm": 1 - lm / 2},
+            search=Tuning({"first_pass_lm": 1 - lm / 4, "lm": lm / 4}),
+            guard=guard,
+        ),
         POSTERIOR: Tuning(weights(1 / 3), search=search, guard=guard),
         RANKS: Tuning(
             weights(1 / 4), guard=Guard(margin=_RANK_MARGIN, written_margin=_RANK_MARGIN)
@@ -86,7 +91,7 @@ def general_tunings(lm: float, unigram: float, words: float, margin: float) -> d
 # Set by judgement, on the safe side of the benchmark: a decoder that punctuates has a better LM
 # than a trigram, and with no scores nothing shows which calls were close.
 _WRITTEN_MARGIN, _RANK_MARGIN = 4.0, 8.0
-GENERAL_TUNINGS = general_tunings(0.4, -0.8, 0.5, 0.75)  # python -m fitting.untuned
+GENERAL_TUNINGS = general_tunings(0.4, -0.9, 0, 0.5)  # python -m fitting.untuned
 
 
 def with_lm_weight(weights: Weights, lm: float, unknown_advantage: float = 0.0) -> Weights:

@@ -1,19 +1,20 @@
 """How each candidate differs from the decoder's choice; see columns/guard.py."""
 
 import re
+from functools import cache
 
 import numpy as np
 
 from rescorer.columns.guard import DIFFERENCE
 from rescorer.columns.weights import PARTS, REPLACED
 from rescorer.engine.scoring import Scored
-from rescorer.features.keys import NO_KEYS
+from rescorer.features.keys import NO_KEYS, combine, encode
 from rescorer.kernels.compiled import inner, kernel
-from rescorer.kernels.hashing import ABSENT, get, new_table, set_default
+from rescorer.kernels.hashing import ABSENT, get, index_keys, new_table, set_default
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.memory import Memory
 from rescorer.lm.prompt import Prompt
-from rescorer.tokens import END, NO_PARENT, UNKNOWN
+from rescorer.tokens import END, UNKNOWN
 
 _REPEATING_PARTS = {Memory.name, Prompt.name}
 _DIGIT = re.compile(r"\d")
@@ -23,10 +24,10 @@ _NAME = re.compile(
     r"(?<!\S)(?:(?<=[^.?!] )(?!I\b)[^\w\s]?[A-ZÀ-Þ]|\w+?[A-Z]|[^\s\d]*\d)\S*"
     r"|\b(?:Mrs?|Ms|Dr|St)\. \S+"
 )
-_DENIAL = re.compile(
-    r"\b(?:no|not|nope|nah|wrong|incorrect|actually|sorry|instead|correction|i said|i meant?"
-    r"|(?:is|was|did)n['’]?t|non|nein|nicht|nee|niet|não|нет)\b|不是|不对|いいえ|違",
-    re.IGNORECASE,
+# Words and pairs with which a speaker corrects something.
+_DENIALS = (
+    "no,not,nope,nah,wrong,incorrect,actually,sorry,instead,correction,isn't,wasn't,didn't,"
+    "i said,i mean,i meant,non,nein,nicht,nee,niet,não,нет,不是,不对,いえ"
 )
 _SURE = 0.75  # the share of the decoder's belief with which it insists on a word
 _WORDS_FOR_ONE_MORE = 30  # a long text gathers small changes, so each limit grows by one for these
@@ -45,7 +46,6 @@ def differences_of(
     is_cased = not text.islower() and not text.isupper() and text.lower() != text
     is_written = is_cased or text.rstrip().endswith((".", "?", "!"))
     names = _NAME.findall(text) if is_cased else _DIGIT.search(text) and _NUMBER.findall(text)
-    is_denial = bool(predictions and _DENIAL.search(text))
 
     differences = np.zeros(len(leaves), DIFFERENCE)
     _compare_words(
@@ -57,7 +57,9 @@ def differences_of(
         if names
         else NO_KEYS,
         tokens.key[unknown] if scores["oov"].item(0) else NO_KEYS,
-        (is_written, is_foreign, is_denial),
+        _denials(),
+        is_written,
+        is_foreign,
     )
     if candidates.proposals:
         differences["source"][candidates.decoded :] = [one.source for one in candidates.proposals]
@@ -71,6 +73,14 @@ def differences_of(
     return differences
 
 
+@cache
+def _denials() -> np.ndarray:
+    """A table of their keys; that of a pair is its words' combined."""
+    words = (encode([denial]).keys.tolist() for denial in _DENIALS.split(","))
+    keys = np.array([combine(*one) if len(one) == 2 else one[0] for one in words])
+    return index_keys(keys, np.zeros(len(keys), np.int64))
+
+
 @kernel
 def _compare_words(
     differences: np.ndarray,
@@ -80,9 +90,14 @@ def _compare_words(
     decoded: int,
     names: np.ndarray,
     unknown: np.ndarray,
-    traits: tuple[bool, bool, bool],
+    denials: np.ndarray,
+    is_written: bool,
+    is_foreign: bool,
 ) -> None:
-    is_written, is_foreign, is_denial = traits
+    is_denial, before = False, 0
+    for key in keys[: bounds[1]]:
+        is_denial |= get(denials, key) != ABSENT or get(denials, combine(before, key)) != ABSENT
+        before = key
     # Each distinct word gets a number. The choice's come first, and are those below `own`.
     numbers, words = new_table(bounds[decoded]), np.empty(bounds[decoded], np.int64)
     count = own = 0
@@ -176,17 +191,15 @@ def _compare_contexts(
     ended: bool,
 ) -> None:
     """The three log probabilities are with no context, with all but repeats, and with all."""
-    choice = 0.0, 0.0, 0.0
+    sums = np.zeros(
+        (len(word) + 1, 3)
+    )  # along the way to each token; the last row is for NO_PARENT
+    for token, before in enumerate(parent):
+        counts = ended or word[token] != END
+        sums[token, 0] = sums[before, 0] + counts * (logprob[token] - unrepeated[token])
+        sums[token, 1] = sums[before, 1] + (word[token] == UNKNOWN and not unknown[token])
+        sums[token, 2] = sums[before, 2] + counts * (unrepeated[token] - alone[token])
     for place, one in enumerate(differences):
-        context = taught = trained = 0.0
-        token = leaves[place]
-        while token != NO_PARENT:
-            if ended or word[token] != END:
-                context += logprob[token] - unrepeated[token]
-                trained += unrepeated[token] - alone[token]
-                taught += word[token] == UNKNOWN and not unknown[token]
-            token = parent[token]
-        if place == 0:
-            choice = context, taught, trained
-        one.context, one.taught = context - choice[0], taught - choice[1]
-        one.trained = trained - choice[2]
+        one.context = sums[leaves[place], 0] - sums[leaves[0], 0]
+        one.taught = sums[leaves[place], 1] - sums[leaves[0], 1]
+        one.trained = sums[leaves[place], 2] - sums[leaves[0], 2]

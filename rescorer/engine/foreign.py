@@ -1,6 +1,5 @@
 """When the language model has no standing to judge a record."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -15,7 +14,6 @@ from rescorer.tokens import NO_PARENT, UNKNOWN
 _UNKNOWN_SHARE = 0.4  # of the words of every hypothesis
 _STRANGE_SHARE = 0.6  # of the words of the decoder's choice, that are unknown or rare
 _RARE = 1e-5
-_WORD_PIECE = re.compile(r"[▁Ġ]| ##\w|\w@@ ")
 _HINT = "is the model for another language, or for word pieces?"
 
 
@@ -39,7 +37,8 @@ def why_doubted(scored: Scored, lm: LanguageModel) -> str | None:
     if lm.language != "en":
         return None
     text = scored.candidates.hypotheses[0].text
-    if _WORD_PIECE.search(text) and _is_of_words(moment.ngram):
+    has_pieces = "▁" in text or "Ġ" in text or " ##" in text or "@@ " in text
+    if has_pieces and _is_of_words(moment.ngram):
         return "the text is in word pieces, so the language model changed none; join them first"
     tokens = detail.tokens.word, detail.tokens.parent, detail.unknown
     if moment.record.language or not _is_strange(*tokens, detail.leaves, moment.ngram.unigram):

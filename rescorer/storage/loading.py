@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rescorer.columns.unigram import Unigram
-from rescorer.columns.weights import GENERAL_TUNINGS
+from rescorer.columns.weights import GENERAL_TUNINGS, PARTS
 from rescorer.errors import located
 from rescorer.io.array_folder import file_checksum
 from rescorer.io.files import FilePath, open_binary
@@ -17,6 +17,7 @@ from rescorer.storage.folder import Stored, load
 
 BUILTIN = "builtin"
 
+_GENERAL_WORDS = 50_000
 _SOLE_GATE = 30.0  # leaves a KenLM binary all the weight that the n-gram would have
 
 
@@ -33,10 +34,19 @@ def open_model(path: FilePath | None) -> Stored:
         head = stream.read(len(kenlm.MAGIC))
     if head != kenlm.MAGIC:
         ngram, checksum = converted(Path(path))
-        return Stored(untrained(ngram), (), {}, checksum)
+        return _given(untrained(ngram), checksum)
     with located(path):
         part, unigrams = kenlm.Kenlm.open(Path(path))
-    return Stored(untrained(unigrams, part), (), {}, file_checksum(Path(path)))
+    return _given(untrained(unigrams, part), file_checksum(Path(path)))
+
+
+def _given(lm: LanguageModel, checksum: str) -> Stored:
+    """A large English model is weighed as the built-in one is, since its word frequencies may not
+    be the user's. Against the decoder's own LM it keeps an even share: it was chosen for that."""
+    if len(lm.ngram.vocabulary) < _GENERAL_WORDS or lm.language != "en":
+        return Stored(lm, (), {}, checksum)
+    tunings = {kind: tuning for kind, tuning in GENERAL_TUNINGS.items() if kind != PARTS}
+    return Stored(lm, (Unigram(),), tunings, checksum)
 
 
 def untrained(ngram: Ngram, outside: Part | None = None) -> LanguageModel:
