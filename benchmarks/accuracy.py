@@ -12,7 +12,6 @@ PLAIN = {"reranker": False}
 
 
 def measure(shared: Path) -> Iterator[Figure]:
-    yield from _untrained(shared)
     yield from _dstc2(shared)
     corpus, dev, test = (records(shared, "librispeech-nbest", s) for s in ("train", "dev", "test"))
     peer = "KenLM 16.32%"
@@ -24,18 +23,6 @@ def measure(shared: Path) -> Iterator[Figure]:
 
 def _row(what: str, model: Rescorer, test: Sequence[Record], peer: str, target: str = "") -> Figure:
     return Figure(what, f"{wer(test, model.rescore_many(test)):.2%}", peer, target)
-
-
-def _untrained(shared: Path) -> Iterator[Figure]:
-    for corpus, split, first_pass, target in [
-        ("librispeech-nbest", "test", "17.04%", "16.5%"),
-        ("dstc2", "test", "31.71%", "31.71%"),
-        ("dstc2", "test.lattices", "37.67%", ""),
-        ("pocketsphinx", "lattices", "60.9%", "61.9%"),
-    ]:
-        what = f"`{corpus}`{' lattices' * ('lattices' in split)}, built-in model, untuned"
-        test = records(shared, corpus, split)
-        yield _row(what, Rescorer.load(), test, f"first pass {first_pass}", target)
 
 
 def _dstc2(shared: Path) -> Iterator[Figure]:

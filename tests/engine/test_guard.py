@@ -187,3 +187,12 @@ def test_a_lattice_is_guarded_too(builtin):
     record = {"lattice": {"format": "slf", "data": data}}
     assert generous.rescore(record).text == "thank you"
     assert generous.rescore(record | {"weights": {"guard": 0}}).text == "thank you very much"
+
+
+def test_a_general_model_leaves_most_of_the_weight_to_the_decoders_own_lm(builtin):
+    parts = [("cheap thai food", -6.0, -3.0), ("keep my food", -5.0, -7.0)]
+    hypotheses = [{"text": text, "acoustic": acoustic, "lm": lm} for text, acoustic, lm in parts]
+    record = {"hypotheses": hypotheses}
+    assert builtin.rescore(record).text == "cheap thai food"
+    even = {"first_pass_lm": 0.5, "lm": 0.5, "words": 0}
+    assert builtin.rescore(record | {"weights": even}).text == "keep my food"

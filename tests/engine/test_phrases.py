@@ -31,3 +31,14 @@ def test_a_name_that_the_lm_lacks_is_not_penalised(toy):
         ("turn on lights", 0), ("turn on zorp", 0), phrases=["zorp"], weights={"oov": -99}
     )
     assert toy.rescore(record).text == "turn on zorp"
+
+
+@pytest.mark.parametrize(
+    ("phrase", "unknown"), [("zorp", 0), ({"text": "zorp", "boost": -1}, 1), ("zarp labs", 1)]
+)
+def test_only_a_favoured_phrase_that_is_found_excuses_an_unknown_word(toy, phrase, unknown):
+    links = "J=0 S=0 E=1 W=turn a=-1 l=-1\nJ=1 S=1 E=2 W=zorp a=-1 l=-1"
+    lattice = {"lattice": {"data": f"N=3 L=2\nI=0\nI=1\nI=2\n{links}"}}
+    for record in (nbest(("turn zorp", 0)), lattice):
+        result = toy.rescore(record | {"phrases": [phrase], "respell": False})
+        assert result.hypotheses[0].scores["oov"] == unknown
