@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain, groupby, islice, zip_longest
 from pathlib import Path
 
@@ -62,6 +63,23 @@ def throughput(service: Service, shared: Path) -> Iterator[Figure]:
         "10-best, `librispeech-nbest`": (records(shared, "librispeech-nbest", "test"), 6000),
         "100-best, `pocketsphinx`": (records(shared, "pocketsphinx", "nbest100"), 1500),
     }
+    with peer_service() as port:
+        for name, (lists, count) in workloads.items():
+            kinds = {"": list_requests(lists, count)}
+            if name.startswith("10-best"):
+                at_once = _as_recorded(_side_by_side(lists), count, "b")
+                kinds[", with their own context, in the file's order"] = _as_recorded(
+                    lists, count, "a"
+                )
+                kinds[", with their own context, 32 conversations at once"] = at_once
+            kinds[", in long conversations"] = list_requests(lists, count, name)
+            for kind, requests in kinds.items():
+                yield compared(name + kind, (service.port, port), requests)
+
+
+@contextmanager
+def peer_service() -> Iterator[int]:
+    """The plain service, with the built-in model. Yields its port."""
     port = free_port()
     peer = [sys.executable, "-m", "uvicorn", "--factory", "benchmarks.http_peer:create_app"]
     peer += ["--port", str(port), "--no-access-log"]
@@ -69,20 +87,10 @@ def throughput(service: Service, shared: Path) -> Iterator[Figure]:
         arpa = f"{folder}/builtin.arpa"
         subprocess.run([*RESCORER, "export", "-o", arpa], check=True)
         with running(peer, port, Path(folder) / "log", {"PEER_ARPA": arpa}):
-            for name, (lists, count) in workloads.items():
-                kinds = {"": list_requests(lists, count)}
-                if name.startswith("10-best"):
-                    at_once = _as_recorded(_side_by_side(lists), count, "b")
-                    kinds[", with their own context, in the file's order"] = _as_recorded(
-                        lists, count, "a"
-                    )
-                    kinds[", with their own context, 32 conversations at once"] = at_once
-                kinds[", in long conversations"] = list_requests(lists, count, name)
-                for kind, requests in kinds.items():
-                    yield _compared(name + kind, (service.port, port), requests)
+            yield port
 
 
-def _compared(name: str, ports: tuple[int, int], requests: list[bytes]) -> Figure:
+def compared(name: str, ports: tuple[int, int], requests: list[bytes]) -> Figure:
     """Both get the same bytes, a stretch at a time, so that noise falls on both alike."""
     stretches = (requests[at : at + _STRETCH] for at in range(0, len(requests), _STRETCH))
     rates = np.array([[_rate(port, sent) for port in ports] for sent in stretches])

@@ -19,6 +19,7 @@ import psutil
 from msgspec.structs import replace
 
 from benchmarks.harness import Figure, records
+from benchmarks.http import compared, peer_service
 from benchmarks.http_load import drive, request
 from rescorer import Record, Rescorer
 from rescorer.profiles import Profile
@@ -33,6 +34,7 @@ _RATE = 200  # lists a second, beside a fit
 
 
 def measure(shared: Path) -> Iterator[Figure]:
+    yield from with_phrases(shared)
     yield from many_profiles(shared)
     yield beside_a_fit(shared)
     yield from crashes()
@@ -41,6 +43,25 @@ def measure(shared: Path) -> Iterator[Figure]:
 def rare_words(shared: Path) -> list[str]:
     with gzip.open(shared / "data/biasing/rare-words.txt.gz", "rt") as words:
         return words.read().title().split()
+
+
+def with_phrases(shared: Path, count: int = 5_000) -> Iterator[Figure]:
+    """The peer gets the same requests, and knows nothing of phrases or conversations."""
+    phrases = random.Random(0).sample(rare_words(shared), count)
+    with serving() as service, peer_service() as peer:
+        service.client.put("/v1/profiles/large/phrases", json=phrases).raise_for_status()
+        for corpus in ("dstc2", "librispeech-nbest"):
+            lists = [one.hypotheses for one in records(shared, corpus, "test")]
+            for profile, having in (("large", f"a profile of {count:,} phrases"), (None, "none")):
+                turns = (
+                    Record(
+                        str(at), one, conversation=f"{corpus}{profile}{at % 32}", profile=profile
+                    )
+                    for at, one in enumerate(lists[:2400])
+                )
+                name = f"10-best, `{corpus}`, in conversations, with {having}"
+                sent = [request("/v1/rescore", turn) for turn in turns]
+                yield compared(name, (service.port, peer), sent)
 
 
 def many_profiles(shared: Path, count: int = _PROFILES) -> Iterator[Figure]:

@@ -22,7 +22,9 @@ from rescorer.proposals.proposer import Proposer
 from rescorer.text.normalisation import normalise
 
 Pattern = tuple[str | None, str, str | None]  # the words heard between neighbours; None is any
-Meant = tuple[str, bool]  # the text, and whether it is a name
+# How many times each text was meant, and whether it is a name; the commonest first. In tuples, which
+# the garbage collector stops visiting, since a worker holds hundreds of thousands of them.
+Meant = tuple[tuple[int, str, bool], ...]
 Verdict = tuple[float, str]  # the log odds, and the text
 
 _REASON = "the profile's feedback corrected this"
@@ -39,7 +41,7 @@ class Mistakes(Proposer):
     name: ClassVar[str] = "feedback"
     judges: ClassVar[bool] = True
 
-    corrected: Mapping[Pattern, Mapping[Meant, int]] = field(default_factory=dict)
+    corrected: Mapping[Pattern, Meant] = field(default_factory=dict)
     openings: frozenset[str] = frozenset()  # the first word of each pattern
     counts: Counts = field(default_factory=Counts)  # of what was really said
     words: int = 0  # in the feedback
@@ -49,13 +51,9 @@ class Mistakes(Proposer):
         """A sign of -1 takes out a mistake that was counted before."""
         corrected, openings = dict(self.corrected), set()
         for mistake, sign in signed:
-            meant = mistake.meant, mistake.of_name
             openings.add(mistake.heard.partition(" ")[0])
             for pattern in _patterns(mistake.before, mistake.heard, mistake.after):
-                times = corrected[pattern] = dict(corrected.get(pattern, ()))
-                times[meant] = times.get(meant, 0) + sign
-                if not times[meant]:
-                    del times[meant]
+                corrected[pattern] = _counted(corrected.get(pattern, ()), mistake, sign)
         return replace(self, corrected=corrected, openings=self.openings | openings)
 
     def propose(self, candidates: Candidates, moment: Moment, lm: LanguageModel) -> list[Proposal]:
@@ -89,14 +87,14 @@ class Mistakes(Proposer):
     def _verdict(self, before: str, heard: str, after: str, ngram: Ngram) -> Verdict:
         best = 0.0, ""
         for pattern in _patterns(before, heard, after):
-            if not (times := self.corrected.get(pattern)):
+            if not (meant := self.corrected.get(pattern)):
                 continue
-            text, of_name = leader = max(times, key=lambda meant: (times[meant], meant))
-            alike = sum(n for (other, _), n in times.items() if other.lower() == text.lower())
-            if not of_name and times[leader] < _DOUBT:
+            _, text, of_name = meant[0]
+            times = sum(count for count, other, _ in meant if other.lower() == text.lower())
+            others = sum(count for count, _, _ in meant) - times
+            if times <= others + (_DOUBT_OF_NAME if of_name else _DOUBT):
                 continue
-            against = sum(times.values()) - alike + self._right_uses(pattern, of_name, ngram)
-            odds = math.log(alike / against)
+            odds = math.log(times / (others + self._right_uses(pattern, of_name, ngram)))
             if of_name or not self.beside_fit or odds > _LEAST_ODDS_BESIDE_FIT:
                 best = max(best, (odds, text))
         return best
@@ -115,6 +113,15 @@ class Mistakes(Proposer):
     @cached_property
     def _verdicts(self) -> dict[tuple[str, str, str], Verdict]:
         return {}
+
+
+def _counted(meant: Meant, mistake: Mistake, sign: int) -> Meant:
+    which = mistake.meant, mistake.of_name
+    if not meant:
+        return ((sign, *which),)
+    count = sign + sum(one[0] for one in meant if one[1:] == which)
+    kept = [one for one in meant if one[1:] != which] + [(count, *which)] * (count > 0)
+    return tuple(sorted(kept, reverse=True))
 
 
 def _patterns(before: str, heard: str, after: str) -> tuple[Pattern, ...]:
