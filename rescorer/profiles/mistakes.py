@@ -15,15 +15,16 @@ from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
 from rescorer.ngram.tables import Ngram
 from rescorer.profiles.counts import Counts
-from rescorer.profiles.summaries import LONGEST_MISTAKE, Mistake, word_chances
+from rescorer.profiles.names import word_chances
+from rescorer.profiles.summaries import LONGEST_MISTAKE, Mistake
 from rescorer.proposals.candidates import Candidates, Edit, Proposal
 from rescorer.proposals.corrections import ORIGIN, SOURCES
 from rescorer.proposals.proposer import Proposer
 from rescorer.text.normalisation import normalise
 
 Pattern = tuple[str | None, str, str | None]  # the words heard between neighbours; None is any
-# How many times each text was meant, and whether it is a name; the commonest first. In tuples, which
-# the garbage collector stops visiting, since a worker holds hundreds of thousands of them.
+# How many times each text was meant, and whether it is a name; the commonest first. A worker holds
+# very many, so they are tuples, which the garbage collector stops visiting.
 Meant = tuple[tuple[int, str, bool], ...]
 Verdict = tuple[float, str]  # the log odds, and the text
 

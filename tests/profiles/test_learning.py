@@ -44,6 +44,17 @@ def test_a_corrected_name_is_found_when_misheard_another_way(builtin):
     assert answer(profile, "a message for zorvick please") == "a message for Zorvik please"
 
 
+@pytest.mark.parametrize(("wrong", "name"), [("Boston", "Austin"), ("mom", "Tom")])
+def test_one_slip_between_two_known_words_does_not_replace_the_first(builtin, wrong, name):
+    profile = Profile(builtin).with_feedback([heard(f"call {wrong}", text=f"call {name}")])
+    assert answer(profile, f"how is {wrong} today") == f"how is {wrong} today"
+
+
+def test_a_name_that_opens_its_sentence_is_learned(builtin):
+    profile = Profile(builtin).with_feedback([heard("John is home.", text="Jon is home.")])
+    assert answer(profile, "Call John.") == "Call Jon."
+
+
 def test_respell_false_brings_in_no_words(builtin):
     profile = Profile(builtin).with_feedback([heard("call shivon", text="call Siobhan")])
     assert answer(profile, "text shivon", respell=False) == "text shivon"
