@@ -25,6 +25,7 @@ RECORDS: list[dict[str, Any]] = [
     {"id": 1, "hypotheses": _HYPOTHESES, **_MOMENT},
     {"id": 2, "hypotheses": _HYPOTHESES, **_MOMENT},
     {"id": 5, "hypotheses": _SOURCES, **_MOMENT},
+    {"id": 6, "hypotheses": [{"text": "Call zor vick."}], "phrases": ["Zorvik"]},
     {"id": 3, "lattice": {"format": "slf", "data": _SLF}, **_MOMENT},
     {"id": 4, "lattice": {"format": "kaldi", "data": _KALDI}},
 ]

@@ -1,6 +1,8 @@
 """Where work runs, and how records reach a slow column together."""
 
 import asyncio
+import subprocess
+import sys
 import threading
 import time
 from dataclasses import dataclass, field
@@ -104,3 +106,28 @@ def test_what_may_take_long_is_kept_off_the_event_loop(toy_arpa):
     assert not quick({"hypotheses": [page | {"source": "a"}, {"text": "on", "source": "b"}]})
     assert not quick(LIGHTS | {"phrases": ["lights"] * 1000})
     assert not quick(examples.LATTICE)
+    assert not quick(LIGHTS | {"phrases": [{"text": "a", "sounds_like": ["ab " * 300] * 20}]})
+    assert not quick({"hypotheses": [{"text": " ".join(map(str, range(1000, 1200)))}]})
+
+
+def test_no_kernel_is_left_for_a_first_request_to_compile():
+    script = """
+import json, sys
+from rescorer import Rescorer
+from rescorer.kernels.cache import KernelCache
+model = Rescorer.load()
+model.warm_up()
+KernelCache.load_overload = lambda cache, *_: sys.exit(f"not warm: {cache._function}")
+for record in json.load(sys.stdin):
+    model.remember(model.rescore(record).state, None, None, "Ask Zorvik.")
+"""
+    texts = ["Call Catherine about the $25.50, “ok”?", "call kathrin about 25", "打开客厅的灯"]
+    listed = [{"text": text, "score": -rank} for rank, text in enumerate(texts)]
+    records = [
+        *examples.RECORDS.values(),
+        {"hypotheses": listed, "phrases": ["Kathryn", "C++"], "partial": True},
+        {"hypotheses": listed[2:], "phrases": ["克厅"], "language": "zh"},
+        {"hypotheses": listed, "prompt": "Is it Kathryn?", "language": "de"},
+        {"hypotheses": [one | {"source": one["text"][0]} for one in listed]},
+    ]
+    subprocess.run([sys.executable, "-c", script], input=msgspec.json.encode(records), check=True)

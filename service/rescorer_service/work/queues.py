@@ -5,6 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+import msgspec
+
 from rescorer.engine import Rescorer
 from rescorer.records import Record
 from rescorer_service.errors import overloaded
@@ -15,11 +17,12 @@ _SHORT_BYTES = 1 << 16
 _MEDIUM_BYTES = 1 << 20
 _SHORT_PLACES = 1024  # Short requests wait only for the store, or for a turn before them.
 
-# Characters of hypotheses that take a few milliseconds at most.
+# What takes about 10 ms at most. Texts are in bytes, over all the hypotheses.
 _QUICK_TEXT = 24_000
 _QUICK_TEXT_WITH_EDITS = 6_000
 _QUICK_TEXT_WITH_NETWORK = 2_000
-_QUICK_PHRASES = 100
+_QUICK_PHRASES = 2_500  # bytes of JSON
+_QUICK_DIGITS = 400  # a number that is new takes 0.25 ms to put into words
 _QUICK_SEARCH = 5_000_000  # characters of the text, times phrases of the glossary
 
 
@@ -61,12 +64,15 @@ class Queues:
 
 
 def is_quick(model: Rescorer, record: Record) -> bool:
-    """Whether rescoring takes a few milliseconds at most, any slow column aside."""
+    """Whether rescoring takes about 10 ms at most, any slow column aside."""
     if record.lattice or record.audio or record.mbr or record.explain or not record.hypotheses:
         return False
-    if record.phrases and len(record.phrases) > _QUICK_PHRASES:
+    if record.phrases and len(msgspec.json.encode(record.phrases)) > _QUICK_PHRASES:
         return False
-    length = sum([len(one.text) for one in record.hypotheses])
+    text = "".join([one.text for one in record.hypotheses]).encode(errors="replace")
+    length = len(text)
+    if length > _QUICK_DIGITS and length - len(text.translate(None, b"0123456789")) > _QUICK_DIGITS:
+        return False
     if model.glossary and len(model.glossary) * len(record.hypotheses[0].text) > _QUICK_SEARCH:
         return False
     if length <= _QUICK_TEXT_WITH_NETWORK:
@@ -74,5 +80,5 @@ def is_quick(model: Rescorer, record: Record) -> bool:
     if "neural" in model.contexts:
         return False
     edits = record.phrases or record.prompt or model.glossary or model.proposers
-    edits = edits or any(one.source for one in record.hypotheses)
+    edits = edits or not text.isascii() or any(one.source for one in record.hypotheses)
     return length <= (_QUICK_TEXT_WITH_EDITS if edits else _QUICK_TEXT)
