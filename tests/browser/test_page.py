@@ -62,7 +62,7 @@ def test_it_asks_for_a_key_and_then_shows_the_model(page, service):
 def test_every_example_runs(page, paste):
     for name, word in (
         ("Conversation", "wall"),
-        ("Names", "call"),
+        ("Names", "ready"),
         ("Combine", "Friday"),
         ("Lattice", "what"),
     ):

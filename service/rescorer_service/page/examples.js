@@ -46,11 +46,9 @@ is the walls once fixed yet   -7.9`,
     earlier: "the sconce in the hall is broken",
   },
   Names: {
-    input: `call annie ka at work  -6.0
-call a nika at work    -6.3
-call anneke at work    -6.9`,
-    prompt: "Who should I call?",
-    phrases: "Anneke, Joost",
+    input: "Tell Annika that the lip it or is ready.",
+    prompt: "What is the message?",
+    phrases: "Anneke, Joost, Lipitor, metformin",
   },
   Combine: {
     input: `{"hypotheses": [

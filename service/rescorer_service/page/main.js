@@ -41,7 +41,7 @@ async function run(signal) {
     const result = await rescore(request, audioFile(), value("earlier"), signal);
     const track = await levels(request, result);
     signal.throwIfAborted();
-    showModel(model, result.context_used);
+    showModel(model, request);
     showWeight(result, model, request);
     showResult(result, request, track);
     offerCorrection(heard, result);

@@ -31,7 +31,7 @@ export function showWeight({ explanation, warnings }, model, record) {
   }
 }
 
-export function showModel(model, used) {
+export function showModel(model, record) {
   const read = [...model.reads.map((field) => CONTEXT_OF_FIELD[field]), ...model.contexts];
   const has = new Set(read.filter(Boolean));
   has.delete("time_place"); // what it reads says which of the two it has
@@ -42,7 +42,7 @@ export function showModel(model, used) {
     chip.title = has.has(name) ? "In the loaded model" : "Not in the loaded model";
     return chip;
   }));
-  const counts = new Set([...has, ...used.map((name) => CONTEXT_OF_FIELD[name] ?? name)]);
+  const counts = new Set([...has, ...(record.profile ? ["time", "place"] : [])]); // it learns both
   for (const label of document.querySelectorAll("[data-context]")) {
     label.classList.toggle("unused", !counts.has(label.dataset.context));
   }

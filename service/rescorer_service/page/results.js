@@ -40,7 +40,8 @@ export function showResult(result, record, volume) {
 function verdict(winner, first) {
   const whose = first?.source ? `${first.source}'s ` : "";
   if (winner === first) return `${whose || "The first pass's "}choice stands.`;
-  return first?.text.length <= LONG_TEXT ? `Changed from ${whose}“${first.text}”.` : "Changed.";
+  if (!first || first.text.length > LONG_TEXT) return "Changed.";
+  return `Changed from ${whose}“${first.text}”${/[.?!]$/.test(first.text) ? "" : "."}`;
 }
 
 /** Accounts for every hypothesis that was sent. */
