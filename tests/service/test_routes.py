@@ -125,6 +125,20 @@ def test_a_decoders_output_takes_its_context_from_the_query(client):
     assert any("rooom" in warning for warning in result["warnings"])
 
 
+def test_the_query_and_the_context_part_can_turn_respelling_off(client):
+    def text(query="", record=None, **context):
+        parts = {
+            "record": json.dumps(examples.NAMES | (record or {})),
+            "context": json.dumps(context),
+        }
+        return client.post(f"/v1/rescore?{query}", files=parts).json()["text"]
+
+    heard = examples.NAMES["hypotheses"][0]["text"]
+    assert "Xarelto" in text()
+    assert text("respell=false") == text(respell=False) == heard
+    assert text("top=1", {"respell": False}) == heard
+
+
 def test_turns_of_a_decoder_that_gives_no_ids_are_not_taken_for_resends(client):
     name = new_name()
     for text in ("turn on", "the sconce"):
@@ -214,7 +228,7 @@ def test_every_example_in_the_docs_works(client):
         for example in body["content"]["application/json"]["examples"].values() if body else ():
             client.post(path.format(id=new_name()), json=example["value"]).raise_for_status()
             sent += 1
-    assert sent == 7
+    assert sent == 9
 
 
 @pytest.mark.parametrize("page", ["/", "/docs"])

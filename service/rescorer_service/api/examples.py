@@ -34,7 +34,26 @@ LATTICE = {
     },
 }
 
-RECORDS = {"An N-best list": LIST, "In a conversation, explained": IN_CONTEXT, "A lattice": LATTICE}
+NAMES = {
+    "hypotheses": [{"text": "Please call Catherine Myers about her zarelto."}],
+    "phrases": ["Kathryn Meyers", "Xarelto"],
+}
+
+SOURCES = {
+    "hypotheses": [
+        {"text": "turn of the kitchen lights", "source": "first"},
+        {"text": "turn off the kitchen lice", "source": "second"},
+        {"text": "turn off a kitchen lights", "source": "third"},
+    ]
+}
+
+RECORDS = {
+    "An N-best list": LIST,
+    "One transcript, and names to respell": NAMES,
+    "Several recognizers": SOURCES,
+    "In a conversation, explained": IN_CONTEXT,
+    "A lattice": LATTICE,
+}
 BATCHES = {"Two good records and a bad one": [LIST, LATTICE, {"id": "empty", "hypotheses": []}]}
 TURNS = {"What the agent said": {"id": "turn-1", "speaker": "agent", "text": "We have Thai food."}}
 PAIRS = {

@@ -26,7 +26,10 @@ from rescorer_service.settings import Settings
 
 Shape = TypeVar("Shape")
 
-QUERY_FIELDS = ("id", "conversation", "speaker", "timestamp", "room", "scale", "top", "explain")
+QUERY_FIELDS = (
+    *("id", "conversation", "speaker", "profile", "language", "timestamp", "room"),
+    *("scale", "top", "explain", "partial", "respell"),
+)
 FORM_FIELDS = ("record", "audio", "context")
 _CHUNK_BYTES = 1 << 18
 _BLANK = Record()

@@ -15,7 +15,7 @@ _ABOUT = {
     "tags": ["rescoring"],
     "summary": "Rescore",
     "operationId": "rescore_v1_rescore_post",
-    "description": """Rerank one N-best list or lattice.
+    "description": """Rescore one transcript, N-best list or lattice, or combine several sources.
 
 The body is a record. With `format`, it is that decoder's own output, and the other query
 parameters set the record's fields. As multipart, `record` is either of those, `audio` is
