@@ -193,7 +193,10 @@ def _nothing(body: bytes) -> None:
 
 def _outcomes(body: bytes) -> list[Result | Failure]:
     items = msgspec.json.decode(body, type=list[dict[str, Any]])
-    return [msgspec.convert(item, Failure if "error" in item else Result) for item in items]
+    return [
+        msgspec.convert(item, Failure) if "error" in item else msgspec.convert(item, Result)
+        for item in items
+    ]
 
 
 def _written(output: Output) -> bytes:
