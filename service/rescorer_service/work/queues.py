@@ -79,6 +79,6 @@ def is_quick(model: Rescorer, record: Record) -> bool:
         return True
     if "neural" in model.contexts:
         return False
-    edits = record.phrases or record.prompt or model.glossary or model.proposers
+    edits = bool(record.phrases or record.prompt or model.glossary or model.proposers)
     edits = edits or not text.isascii() or any(one.source for one in record.hypotheses)
     return length <= (_QUICK_TEXT_WITH_EDITS if edits else _QUICK_TEXT)
