@@ -22,7 +22,8 @@ from isal.isal_zlib import crc32
 from rescorer.errors import InputError
 from rescorer.io.files import open_output, open_text
 
-FORMAT, VERSION = "rescorer-model", 1
+# Version 2 added fields that have defaults, so a folder of version 1 reads as it is.
+FORMAT, VERSION = "rescorer-model", 2
 MANIFEST = "model.json"
 OUR_FILE = re.compile(r"[\w.]+-(?P<checksum>[0-9a-f]{8})\.(npy|bin)|\..*\.partial")
 
@@ -80,10 +81,10 @@ def read_manifest(folder: Path) -> Manifest:
 def checked_manifest(folder: Path) -> Manifest:
     """The manifest, if this release can read it and its contents are whole."""
     manifest = read_manifest(folder)
-    if manifest.get("version") != VERSION:
+    if manifest.get("version") not in range(1, VERSION + 1):
         raise InputError(
             f"{folder / MANIFEST}: format version {manifest.get('version')!r}, "
-            f"but this release reads version {VERSION}; upgrade Rescorer"
+            f"but this release reads up to version {VERSION}; upgrade Rescorer"
         )
     if manifest.get("checksum") != _contents_checksum(manifest.get("contents")):
         raise InputError(f"{folder / MANIFEST}: damaged; its checksum does not match")

@@ -76,11 +76,15 @@ def test_a_doubtful_result_teaches_less(toy):
 
 
 def test_memory_fades_by_words_spoken(toy):
-    state, scores = toy.remember(None, None, None, "sconce"), []
-    for _ in range(3):
-        scores.append(toy.rescore(nbest(("sconce", 0)), state).hypotheses[0].scores["lm"])
-        state = toy.remember(state, None, None, "turn on lights " * 100)
-    assert scores == sorted(scores, reverse=True)
+    def score_after(*turns):
+        state = None
+        for turn in turns:
+            state = toy.remember(state, None, None, turn)
+        return toy.rescore(nbest(("turn zorp", 0)), state).hypotheses[0].scores["lm"]
+
+    others = "lights on " * 1000  # two half-lives
+    lately, long_ago = score_after(others, "on zorp " * 9), score_after("on zorp " * 9, others)
+    assert lately > long_ago + 0.02
 
 
 def test_state_stays_bounded(toy):

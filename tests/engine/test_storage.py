@@ -77,7 +77,7 @@ def test_any_damaged_array_is_refused_by_name(saved, damage):
     ("edit", "cause"),
     [
         (lambda text: text[:50], "damaged"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3"),
         (lambda text: text.replace('"size": 7', '"size": 9'), "checksum"),
     ],
 )

@@ -5,7 +5,6 @@ import logging
 import os
 import shutil
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -63,8 +62,7 @@ def _read(file: Path) -> Ngram:
 
 
 def _load(folder: Path) -> Ngram:
-    ngram = decode(folder, checked_manifest(folder)["contents"]["ngram"], Ngram)
-    return replace(ngram, vocabulary=ngram.vocabulary.renormalised())
+    return decode(folder, checked_manifest(folder)["contents"]["ngram"], Ngram)
 
 
 def _cached(folder: Path, convert: Callable[[], Ngram]) -> Ngram:
@@ -77,9 +75,7 @@ def _cached(folder: Path, convert: Callable[[], Ngram]) -> Ngram:
     ngram = convert()
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # The empty sections let release 0.2, which shares the cache, read it too.
-        contents = {"ngram": ngram, "parts": {}, "gates": {}, "columns": {}}
-        write_folder(folder, contents, durable=False, tunings={})
+        write_folder(folder, {"ngram": ngram}, durable=False)
         by_last_use = sorted(folder.parent.glob("converted-v*"), key=os.path.getmtime)
         for stale in by_last_use[:-_MOST_CACHED]:
             shutil.rmtree(stale)
