@@ -2,7 +2,7 @@
 
 They are the arguments of `general_tunings`, chosen on the dev splits of `benchmarks.untuned`. No
 set may get worse. Of the settings that pass, the best removes the largest share of errors from the
-average recognizer, where an error that it makes counts as two.
+average recognizer, where an error that it makes counts as one and a half.
 """
 
 import sys
@@ -15,12 +15,12 @@ from benchmarks.untuned import Set, lists
 from rescorer import Rescorer
 from rescorer.columns.weights import general_tunings
 from rescorer.evaluation.wer import word_errors
-from rescorer.training.weight_fit import Judged, Pool
+from rescorer.training.judged import Judged, Pool
 
 SETTINGS = list(
-    product((0.2, 0.3, 0.4), (-0.7, -0.8, -0.9), (0, 0.5, 1), (0.25, 0.5, 0.75, 1, 1.5))
+    product((0.3, 0.4, 0.5), (-0.7, -0.8, -0.9), (0, 0.5, 1), (0.25, 0.5, 0.75, 1, 1.5))
 )
-_HARM = 2
+_HARM = 1.5
 
 
 def outcomes(model: Rescorer, of: Set) -> tuple[int, np.ndarray]:

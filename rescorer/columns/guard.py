@@ -42,6 +42,7 @@ _ROLES = dict.fromkeys(
     _GENERAL,
 ) | dict.fromkeys(("reranker", "profile"), _LEARNED)
 _MOST_FOR_KEEPING_WORDS = 0.5  # that the choice may gain on itself with words left out
+_CLEAR_PULL = 0.5  # of memory and the prompt; a common word gives less
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ def _unearned(
     earned = max(from_ngram, 0.0)
     if (names and one.loses_name) or (unknown and one.loses_unknown):
         earned = 0.0
-    elif denied and context > _MOST_FOR_KEEPING_WORDS:
+    elif denied and context > _CLEAR_PULL:
         earned = 0.0  # it brings back the very word that is denied
     else:
         asked = lm_weight * one.changed * (written_margin if one.written else margin)

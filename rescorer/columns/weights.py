@@ -82,16 +82,15 @@ def general_tunings(lm: float, unigram: float, words: float, margin: float) -> d
             guard=guard,
         ),
         POSTERIOR: Tuning(weights(1 / 3), search=search, guard=guard),
-        RANKS: Tuning(
-            weights(1 / 4), guard=Guard(margin=_RANK_MARGIN, written_margin=_RANK_MARGIN)
-        ),
+        RANKS: Tuning(weights(1 / 4), guard=_RANK_GUARD),
     }
 
 
 # Set by judgement, on the safe side of the benchmark: a decoder that punctuates has a better LM
 # than a trigram, and with no scores nothing shows which calls were close.
-_WRITTEN_MARGIN, _RANK_MARGIN = 4.0, 8.0
-GENERAL_TUNINGS = general_tunings(0.4, -0.9, 0, 0.5)  # python -m fitting.untuned
+_WRITTEN_MARGIN = 4.0
+_RANK_GUARD = Guard(margin=8.0, written_margin=8.0, context=0.5)  # less than the step of one rank
+GENERAL_TUNINGS = general_tunings(0.4, -0.9, 0, 0.25)  # python -m fitting.untuned
 
 
 def with_lm_weight(weights: Weights, lm: float, unknown_advantage: float = 0.0) -> Weights:

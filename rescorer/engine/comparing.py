@@ -1,33 +1,29 @@
 """How each candidate differs from the decoder's choice; see columns/guard.py."""
 
 import re
-from functools import cache
 
 import numpy as np
 
 from rescorer.columns.guard import DIFFERENCE
 from rescorer.columns.weights import PARTS, REPLACED
 from rescorer.engine.scoring import Scored
-from rescorer.features.keys import NO_KEYS, combine, encode
+from rescorer.features.keys import NO_KEYS
 from rescorer.kernels.compiled import inner, kernel
-from rescorer.kernels.hashing import ABSENT, get, index_keys, new_table, set_default
+from rescorer.kernels.hashing import ABSENT, get, new_table, set_default
 from rescorer.lm.combined import LanguageModel
+from rescorer.lm.denial import is_denial
 from rescorer.lm.memory import Memory
 from rescorer.lm.prompt import Prompt
 from rescorer.tokens import END, UNKNOWN
 
 _REPEATING_PARTS = {Memory.name, Prompt.name}
 _DIGIT = re.compile(r"\d")
+_FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _NUMBER = re.compile(r"(?<!\S)[^\s\d]*\d\S*")
 # A capital inside a sentence or a word, but for "I" and "I'm"; or a word with a digit.
 _NAME = re.compile(
     r"(?<!\S)(?:(?<=[^.?!] )(?!I\b)[^\w\s]?[A-ZÀ-Þ]|\w+?[A-Z]|[^\s\d]*\d)\S*"
     r"|\b(?:Mrs?|Ms|Dr|St)\. \S+"
-)
-# Words and pairs with which a speaker corrects something.
-_DENIALS = (
-    "no,not,nope,nah,wrong,incorrect,actually,sorry,instead,correction,isn't,wasn't,didn't,"
-    "i said,i mean,i meant,non,nein,nicht,nee,niet,não,нет,不是,不对,いえ"
 )
 _SURE = 0.75  # the share of the decoder's belief with which it insists on a word
 _WORDS_FOR_ONE_MORE = 30  # a long text gathers small changes, so each limit grows by one for these
@@ -45,7 +41,7 @@ def differences_of(
         decoder = decoder + scores["first_pass_lm"]
     is_cased = not text.islower() and not text.isupper() and text.lower() != text
     is_written = is_cased or text.rstrip().endswith((".", "?", "!"))
-    names = _NAME.findall(text) if is_cased else _DIGIT.search(text) and _NUMBER.findall(text)
+    names = _names(text, is_cased, lm.language == "en")
 
     differences = np.zeros(len(leaves), DIFFERENCE)
     _compare_words(
@@ -57,7 +53,7 @@ def differences_of(
         if names
         else NO_KEYS,
         tokens.key[unknown] if scores["oov"].item(0) else NO_KEYS,
-        _denials(),
+        bool(predictions) and is_denial(candidates.keys_of(0)),
         is_written,
         is_foreign,
     )
@@ -73,12 +69,14 @@ def differences_of(
     return differences
 
 
-@cache
-def _denials() -> np.ndarray:
-    """A table of their keys; that of a pair is its words' combined."""
-    words = (encode([denial]).keys.tolist() for denial in _DENIALS.split(","))
-    keys = np.array([combine(*one) if len(one) == 2 else one[0] for one in words])
-    return index_keys(keys, np.zeros(len(keys), np.int64))
+def _names(text: str, is_cased: bool, is_english: bool) -> list[str]:
+    """The words that a model should not judge: names, codes, numbers, and other alphabets'."""
+    names = (
+        _NAME.findall(text) if is_cased else _NUMBER.findall(text) if _DIGIT.search(text) else []
+    )
+    if is_english and not text.isascii():
+        names += filter(_FOREIGN_LETTER.search, text.split())
+    return names
 
 
 @kernel
@@ -90,14 +88,10 @@ def _compare_words(
     decoded: int,
     names: np.ndarray,
     unknown: np.ndarray,
-    denials: np.ndarray,
+    denies: bool,
     is_written: bool,
     is_foreign: bool,
 ) -> None:
-    is_denial, before = False, 0
-    for key in keys[: bounds[1]]:
-        is_denial |= get(denials, key) != ABSENT or get(denials, combine(before, key)) != ABSENT
-        before = key
     # Each distinct word gets a number. The choice's come first, and are those below `own`.
     numbers, words = new_table(bounds[decoded]), np.empty(bounds[decoded], np.int64)
     count = own = 0
@@ -134,7 +128,7 @@ def _compare_words(
         one.added = added if one.nested else added - max(min(added, slack), -slack)
         one.changed, one.empty = max(own - kept, new, 1), len(text) == 0
         one.loops = added - (kept + new - own) > 1 + slack
-        one.written, one.denial = is_written, is_denial
+        one.written, one.denial = is_written, denies
         # One word may be a whole sentence, which only punctuation shows.
         one.loses_name = names_kept < name_count or (is_written and one.nested and added < 0)
         one.loses_unknown = insisted_kept < insisted_count or is_foreign
@@ -191,9 +185,8 @@ def _compare_contexts(
     ended: bool,
 ) -> None:
     """The three log probabilities are with no context, with all but repeats, and with all."""
-    sums = np.zeros(
-        (len(word) + 1, 3)
-    )  # along the way to each token; the last row is for NO_PARENT
+    # Along the way to each token. The last row, which stays 0, is NO_PARENT's.
+    sums = np.zeros((len(word) + 1, 3))
     for token, before in enumerate(parent):
         counts = ended or word[token] != END
         sums[token, 0] = sums[before, 0] + counts * (logprob[token] - unrepeated[token])

@@ -23,9 +23,10 @@ from rescorer.proposals.corrections import SOURCES, Corrections
 from rescorer.records import Record
 from rescorer.text.styles import Style
 from rescorer.training.calibration import fit_confidence_scale
+from rescorer.training.judged import Judged, flatten
 from rescorer.training.reranker_fit import Learned, fit_reranker
 from rescorer.training.split import folds
-from rescorer.training.weight_fit import Judged, WeightFit, flatten
+from rescorer.training.weight_fit import WeightFit
 
 _FOLDS = 5
 _MOST_LISTS_A_FOLD = 4_000

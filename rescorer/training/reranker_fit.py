@@ -9,8 +9,8 @@ from scipy.sparse import csr_array, vstack
 
 from rescorer.columns.reranker.features import HASH_BITS, Features
 from rescorer.columns.weights import Weights
+from rescorer.training.judged import Judged, flatten
 from rescorer.training.lists import WILDEST, typical_sizes
-from rescorer.training.weight_fit import Judged, flatten
 
 _PATTERN_RIDGE, _MEASURE_RIDGE = 0.1, 1.0
 _MOST_STEPS = 120

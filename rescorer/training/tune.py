@@ -12,9 +12,10 @@ from rescorer.jobs import spread
 from rescorer.records import Record
 from rescorer.text.styles import Style, check_style
 from rescorer.training.combiner import with_combiner
+from rescorer.training.judged import Judged
 from rescorer.training.references import Transcribed, referenced
 from rescorer.training.respelling import with_adapted_judge
-from rescorer.training.weight_fit import FEW_LISTS, Judged, WeightFit
+from rescorer.training.weight_fit import FEW_LISTS, WeightFit
 
 log = logging.getLogger(__name__)
 

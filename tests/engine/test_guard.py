@@ -74,6 +74,7 @@ def test_dropping_a_sentence_gains_nothing(untuned, said, data, kind, context):
         ("Ask Mr. Obi about it.", "Ask Mr. President about it."),
         ("Tell Ines to call me.", "Tell him to call me."),
         ("Jardiance is out of stock.", "Gardens is out of stock."),
+        ("we had a café there", "we had a cafe there"),
         ("my seat is 14c", "my seat is empty"),
         ("It was $40.", "It was for sale."),
         ("it goes to 15", "it goes to him"),
@@ -105,8 +106,8 @@ def test_a_decoder_that_punctuates_is_overruled_only_on_strong_evidence(builtin)
 
 @pytest.mark.parametrize("how", ["prompt", "memory"])
 def test_context_settles_only_close_calls_and_never_a_denial(builtin, how):
-    def chosen(choice, rival, gap):
-        said, record = "Is that Hartwell?", nbest((choice, -1), (rival, -1 - gap))
+    def chosen(choice, rival, gap, respell=False):
+        said, record = "Is that Hartwell?", nbest((choice, -1), (rival, -1 - gap), respell=respell)
         if how == "prompt":
             return builtin.rescore(record | {"prompt": said}).text
         return builtin.rescore(record, builtin.remember(None, None, None, said)).text
@@ -115,7 +116,7 @@ def test_context_settles_only_close_calls_and_never_a_denial(builtin, how):
     assert chosen("Yes, Cartwell.", "Yes, Hartwell.", 0.8) == "Yes, Cartwell."
     for denial in ("No, {}.", "i said {}", "It's not that, it's {}."):
         choice = denial.format("cartwell")
-        assert chosen(choice, denial.format("hartwell"), 0.05) == choice
+        assert chosen(choice, denial.format("hartwell"), 0.05, respell=True) == choice
 
 
 def test_the_guard_is_a_column_of_the_sum(builtin):

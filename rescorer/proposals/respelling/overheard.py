@@ -8,6 +8,7 @@ import numpy as np
 
 from rescorer.glossary import Glossary
 from rescorer.glossary.documents import terms_in
+from rescorer.lm.denial import is_denial
 from rescorer.lm.part import Moment
 from rescorer.lm.state import TERMS, State
 from rescorer.records import Name
@@ -25,7 +26,7 @@ def overheard(moment: Moment, text: str, keys: np.ndarray) -> Glossary | None:
     lacks, or has the consonants of a term without its spelling."""
     prompt, carried = (moment.record.prompt or "")[-_LAST_CHARACTERS:], moment.carried.get(TERMS)
     terms, skeletons = _known(prompt, carried)
-    if not terms:
+    if not terms or is_denial(keys):  # "No, Cartwell" must not become the name that is denied
         return None
     lower, heard = text.lower(), _skeleton(text)
     is_echoed = any(bones in heard and term not in lower for term, bones in skeletons)
