@@ -6,6 +6,7 @@ for other recognizers, it sees many subsets of theirs, some without times or an 
 
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from random import Random
 
@@ -18,19 +19,37 @@ from rescorer.combination.ballot import ballot_of, right_choices
 from rescorer.combination.judge import GENERAL_FILE
 from rescorer.engine.combining import rows_of
 from rescorer.formats import read_records
+from rescorer.formats.recordings import joined
 from rescorer.records import Hypothesis, Record
 
 _SIZES = (2, 2, 3, 3, 3, 4, 5)
 _LAYERS, _EPOCHS = (64, 32), ((2e-3, 6), (5e-4, 3), (1e-4, 2))  # learning rate, passes
 _AGREED_SHARE = 0.2  # of the slots where all agree are used
-_PASSAGE = 1_000  # in characters; a longer record is one of few, and is seen in more subsets
+_PASSAGE = 25  # sentences
 
 
 def variants(records: Sequence[Record], random: Random) -> Iterator[Record]:
-    for record in records:
-        yield _varied(record, 6, records, random)
-        for _ in range(6 if len(record.text or "") > _PASSAGE else 2):
-            yield _varied(record, random.choice(_SIZES), records, random)
+    """Sentences are seen alone, and joined into passages and whole recordings."""
+    views = [records] * 4
+    if records[0].conversation is not None:
+        calls = [list(turns) for _, turns in groupby(records, lambda one: one.conversation)]
+        passages = [one[at : at + _PASSAGE] for one in calls for at in range(0, len(one), _PASSAGE)]
+        views = [records, [*map(_joined, passages)], [*map(_joined, calls)]]
+    for view in views:
+        for record in view:
+            yield _varied(record, 6, view, random)
+            yield _varied(record, random.choice(_SIZES), view, random)
+
+
+def _joined(turns: Sequence[Record]) -> Record:
+    sources = zip(*(turn.hypotheses for turn in turns), strict=True)
+    hypotheses = [
+        replace(
+            joined([Record(hypotheses=[one]) for one in own]).hypotheses[0], source=own[0].source
+        )
+        for own in sources
+    ]
+    return Record(hypotheses=hypotheses, text=" ".join(turn.text for turn in turns))
 
 
 def _varied(record: Record, size: int, others: Sequence[Record], random: Random) -> Record:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rescorer.combination.units import Units
 from rescorer.features.keys import combine
-from rescorer.kernels.compiled import kernel
+from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.hashing import find_slot, new_table, set_default
 from rescorer.text.alignment import GAP
 
@@ -39,8 +39,8 @@ def choices_of(units: Units, slots: np.ndarray, shares: np.ndarray, source: np.n
 
 @kernel
 def _looping(units: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """Which units lie in a phrase that their row says over and over."""
-    looping = np.zeros(len(units), np.bool_)
+    """For each unit in a phrase that its row says over and over, the phrase's length; else 0."""
+    looping = np.zeros(len(units), np.int64)
     last_seen = new_table(len(units))
     for row in range(len(bounds) - 1):
         period = run = 0
@@ -54,7 +54,7 @@ def _looping(units: np.ndarray, bounds: np.ndarray) -> np.ndarray:
                 period, run = at - before, 2
             if period and run + period >= max(_LOOP_WORDS, period * (3 if period < 4 else 2)):
                 for back in range(1 if looping[at - 1] else run + period):
-                    looping[at - back] = True
+                    looping[at - back] = period
     return looping
 
 
@@ -69,7 +69,7 @@ def _abstentions(
     """[slots, rows]: ABSTAINS where a row has failed, else 0."""
     count, rows = slots.shape
     abstentions, backed = np.zeros((count, rows), np.int32), np.zeros((count, rows), np.bool_)
-    words, backed_words = np.zeros(rows), np.zeros(rows)
+    words, backed_words, is_backed = np.zeros(rows), np.zeros(rows), np.zeros(len(units), np.bool_)
     for slot in range(count):
         for row in range(rows):
             unit = slots[slot, row]
@@ -78,6 +78,13 @@ def _abstentions(
             for other in range(rows):
                 if source[other] != source[row] and slots[slot, other] != GAP:
                     backed[slot, row] |= units[slots[slot, other]].key == units[unit].key
+            is_backed[unit] = backed[slot, row]
+    _keep_one_copy(looping, is_backed)
+    for slot in range(count):
+        for row in range(rows):
+            unit = slots[slot, row]
+            if unit == GAP:
+                continue
             if looping[unit] and not backed[slot, row]:
                 abstentions[slot, row] = ABSTAINS
             else:
@@ -116,6 +123,20 @@ def _abstentions(
                     abstentions[skipped, row] = ABSTAINS
             begin, missed, own, added = slot + 1, 0, 0, 0
     return abstentions
+
+
+@inner
+def _keep_one_copy(looping: np.ndarray, is_backed: np.ndarray) -> None:
+    """Where others back little of a loop, its phrase may still have been said once."""
+    begin = backed = 0
+    for at in range(len(looping) + 1):
+        if at < len(looping) and looping[at]:
+            backed += is_backed[at]
+            continue
+        if begin < at and 2 * backed < looping[begin]:
+            for first in range(begin, min(begin + looping[begin], at)):
+                looping[first] = 0
+        begin, backed = at + 1, 0
 
 
 @kernel

@@ -167,6 +167,10 @@ def test_a_short_loop_is_dropped(combine):
     assert combine(looped, "okay thank you for coming").text == "okay thank you for coming"
 
 
+def test_a_loop_that_nothing_opposes_is_said_once(combine):
+    assert combine("please hold the line " * 5, "").text.strip() == "please hold the line"
+
+
 def test_a_repetition_that_all_heard_stays(combine):
     text = "no " * 14 + "stop"
     assert combine(text, text.title(), text).text.lower() == text
