@@ -25,8 +25,9 @@ from rescorer.training.lists import is_clear_gain
 from rescorer.training.tune import tuned_on
 
 _ENOUGH_HELD_OUT = 1_500  # lists; judging more would cost another fit for each fold
-_LEAST_FOR_CORRECTIONS = 400  # lists; rules mined from fewer hold only for a few speakers
-_MARGIN = 2.0  # standard errors by which a fit must win
+# Fewer lists come from a few speakers, so they are mined for no corrections, and a fit to them must
+# win by more standard errors.
+_MANY_LISTS, _MARGIN_OF_FEW, _MARGIN_OF_MANY = 400, 2.0, 1.0
 _HIGHEST_WER = 0.2  # that is believed of a recognizer, in telling whether feedback is only mistakes
 _RIGHT_FOR_EACH_WRONG = 3  # the turns that a mirror image stands for
 
@@ -37,6 +38,7 @@ def fit_feedback(shared: Rescorer, feedback: Sequence[Record]) -> Fit:
     count = len({record.id for record in balanced if record.decoded})
     if count < LEAST_LISTS:
         return Fit(basis_of(shared))
+    is_many = count >= _MANY_LISTS
     summaries = {id(record): summarise(record, shared) for record in records}  # not the mirrored
     unfitted: list[Profile] = []
 
@@ -46,7 +48,7 @@ def fit_feedback(shared: Rescorer, feedback: Sequence[Record]) -> Fit:
         return unfitted[-1].habits.over(shared)
 
     model = counted(records)
-    cross = CrossFit(model, balanced, counted, count >= _LEAST_FOR_CORRECTIONS, ProfileReranker)
+    cross = CrossFit(model, balanced, counted, is_many, ProfileReranker)
     reranked, kind = cross.held_out(_ENOUGH_HELD_OUT), cross.kind
     judged = list(islice(_errors(unfitted[1:], cross.held, kind), len(reranked)))
     importance = np.where([id(one) in summaries for one, _ in judged], 1, _RIGHT_FOR_EACH_WRONG)
@@ -65,7 +67,7 @@ def fit_feedback(shared: Rescorer, feedback: Sequence[Record]) -> Fit:
         trials.append((errors, tuned, search))
     errors, best, search = min(trials, key=lambda trial: trial[0].sum())
     found = Fit(basis_of(shared), len(without), int(without.sum()), int(errors.sum()))
-    if not is_clear_gain(without - errors, _MARGIN):
+    if not is_clear_gain(without - errors, _MARGIN_OF_MANY if is_many else _MARGIN_OF_FEW):
         return found
     column = next((one for one in best.columns if isinstance(one, ProfileReranker)), None)
     tunings = {kind: _as_judged(best.tunings[kind], search)}
