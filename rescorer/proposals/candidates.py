@@ -80,9 +80,7 @@ class Candidates(NamedTuple):
         return keys[bounds[candidate] : bounds[candidate + 1]]
 
     def with_scores(self, scores: Mapping[str, np.ndarray]) -> "Candidates":
-        return self._make(
-            (*self[:3], {**self.scores, **scores}, *self[4:])
-        )  # quicker than `_replace`
+        return Candidates(*self[:3], {**self.scores, **scores}, *self[4:])
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
