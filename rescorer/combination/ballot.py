@@ -10,6 +10,7 @@ from rescorer import limits
 from rescorer.combination.choices import Choices, choices_of
 from rescorer.combination.evidence import features_of
 from rescorer.combination.facts import facts_of, with_lm
+from rescorer.combination.failures import abstentions_of
 from rescorer.combination.network import slots_of
 from rescorer.combination.reliability import Reliability, reliability_of
 from rescorer.combination.surroundings import measures_of
@@ -77,7 +78,7 @@ def ballot_of(rows: Sequence[Row], language: str | None) -> Ballot:
     sentences, slots = units.sentences, slots_of(units)
     source = np.array([row.source for row in rows])
     shares = np.array([row.share / (rows[-1].source + 1) for row in rows])
-    choices = choices_of(units, slots, shares, source)
+    choices = choices_of(units, slots, abstentions_of(units, slots, shares, source))
     facts = facts_of(units, texts, [row.hypothesis.words for row in rows])
     reliability = reliability_of(choices.chosen_by, shares, source)
     keys = _keys(units, choices.unit)

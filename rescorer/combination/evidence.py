@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rescorer.combination.choices import ABSTAINS
 from rescorer.combination.facts import UNIGRAM, UNKNOWN_LOGPROB
+from rescorer.combination.failures import ABSTAINS
 from rescorer.combination.network import likeness
 from rescorer.combination.reliability import EVEN, RELIABLE, WEIGHINGS
 from rescorer.combination.surroundings import BACKING_AFTER, MEASURES, OPTIONAL

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rescorer.combination.ballot import Ballot
-from rescorer.combination.choices import ABSTAINS
+from rescorer.combination.failures import ABSTAINS
 from rescorer.glossary import Glossary
 from rescorer.glossary.rarity import commonness
 from rescorer.text.alignment import GAP

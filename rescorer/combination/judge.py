@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.combination.ballot import NO_WORD, Ballot, Evidence
-from rescorer.combination.choices import ABSTAINS
+from rescorer.combination.failures import ABSTAINS
 from rescorer.combination.learned import Learned
 from rescorer.features.keys import combine
 from rescorer.kernels.compiled import kernel

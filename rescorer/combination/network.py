@@ -4,6 +4,8 @@ Each row is aligned with the most typical one. Where they match for several word
 fixes the row's slots. In between, its words are placed by how like each slot's words they sound.
 """
 
+from typing import Any
+
 import numpy as np
 
 from rescorer.combination.units import FILLER, Units
@@ -42,7 +44,7 @@ def likeness(first: int, second: int) -> float:
 
 
 @inner
-def _bit_count(bits: int) -> int:
+def _bit_count(bits: Any) -> int:
     count = 0
     while bits:  # the compiler makes this one instruction
         bits &= bits - ONE
@@ -171,7 +173,7 @@ def _place(
 
 @inner
 def _cost(
-    units: np.ndarray, slot: np.ndarray, rows: np.ndarray, unit: np.void, of_best: float
+    units: np.ndarray, slot: np.ndarray, rows: np.ndarray, unit: Any, of_best: float
 ) -> float:
     least, total = np.inf, 0.0
     for row in rows:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.combination.ballot import Ballot
-from rescorer.combination.choices import ABSTAINS
 from rescorer.combination.facts import END, START
+from rescorer.combination.failures import ABSTAINS
 from rescorer.combination.units import DIGITS, NUMBER, SPELLED
 from rescorer.kernels.compiled import kernel
 from rescorer.text.alignment import GAP
@@ -28,9 +28,9 @@ class Path(NamedTuple):
 def best_path(ballot: Ballot, chances: np.ndarray, preference: np.ndarray) -> Path:
     """The fewest expected errors. Of rows that do as well, the first in `preference` is taken."""
     units, slots, chosen_by = ballot.units.table, ballot.slots, ballot.choices.chosen_by
-    rows, steps, first_words, *logprobs = _steps(units, slots, chosen_by, chances, preference)
+    rows, steps, first_words, logprob, by_row = _steps(units, slots, chosen_by, chances, preference)
     words = _words(units, slots, chosen_by, chances, ballot.facts, preference, rows, steps)
-    return Path(rows, first_words, words, *logprobs)
+    return Path(rows, first_words, words, logprob, by_row)
 
 
 @kernel

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.combination.choices import ABSTAINS
+from rescorer.combination.failures import ABSTAINS
 from rescorer.kernels.compiled import kernel
 
 # Ways to weigh a row's vote. INDEPENDENT discounts sources that make the same mistakes.

@@ -35,7 +35,7 @@ def best_written_first(ballot: Ballot, chances: np.ndarray) -> np.ndarray:
 def written(ballot: Ballot, path: Path, base: int) -> tuple[Hypothesis, list[Change]]:
     """The path with its words, and the edits that made it from row `base`."""
     texts = [Written(row.hypothesis.shown) for row in ballot.rows]
-    hypothesis, changes = Hypothesis(texts[base].text), []
+    hypothesis, changes = Hypothesis(texts[base].text), list[Change]()
     if departures := _departures(path, base):
         editor = Editor(hypothesis)
         texts[base].spans = editor.spans

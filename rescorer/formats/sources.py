@@ -74,7 +74,7 @@ def _plain(name: str) -> str:
 
 
 def _regrouped(recordings: Recordings, key: Callable[[str, Record], str]) -> Recordings:
-    regrouped = defaultdict(list)
+    regrouped: Recordings = defaultdict(list)
     for name, records in recordings.items():
         regrouped[key(name, records[0])] += records
     return dict(regrouped)

@@ -112,7 +112,7 @@ def _examples(
         if room < 0:
             return
         if whole.conversation is not None and model.lm.parts:  # as heard, and not as transcribed
-            heard = ballot.rows[ballot.reliability.doubt.argmin()].hypothesis.text
+            heard = ballot.rows[int(ballot.reliability.doubt.argmin())].hypothesis.text
             states[whole.conversation] = model.remember(state, whole.id, whole.speaker, heard)
 
 
