@@ -22,6 +22,10 @@ def why_left_out(scored: Scored, lm: LanguageModel) -> str | None:
     moment, scores = scored.reading.moment, scored.candidates.scores
     if (tag := moment.record.language) and is_another(lm.language, tag):
         return f"the language model is not for the language {tag[:40]!r}, so it was left out"
+    text = scored.candidates.hypotheses[0].text
+    has_pieces = "▁" in text or "Ġ" in text or " ##" in text or "@@ " in text
+    if has_pieces and lm.language == "en" and _is_of_words(moment.ngram):
+        return "the text is in word pieces, so the language model was left out; join them first"
     if not _is_mostly_unknown(scores):
         return None
     rate = scores["oov"].sum() / scores["words"].sum()
@@ -36,13 +40,10 @@ def why_doubted(scored: Scored, lm: LanguageModel) -> str | None:
     moment, detail = scored.reading.moment, scored.detail
     if lm.language != "en":
         return None
-    text = scored.candidates.hypotheses[0].text
-    has_pieces = "▁" in text or "Ġ" in text or " ##" in text or "@@ " in text
-    if has_pieces and _is_of_words(moment.ngram):
-        return "the text is in word pieces, so the language model changed none; join them first"
     tokens = detail.tokens.word, detail.tokens.parent, detail.unknown
     if moment.record.language or not _is_strange(*tokens, detail.leaves, moment.ngram.unigram):
         return None
+    text = scored.candidates.hypotheses[0].text
     if text.isascii() and text.istitle():  # a name, which the guard keeps in any case
         return None
     return (

@@ -1,6 +1,7 @@
 import pytest
 
 from rescorer import Rescorer, train
+from rescorer.columns.weights import Tuning
 from tests.support.toy import nbest
 
 PLAIN_ENGLISH = nbest(("what time as it", -1), ("what time is it", -1.2))
@@ -47,3 +48,9 @@ def test_a_trained_model_keeps_the_language_of_its_records(tmp_path):
 
 def test_a_model_of_no_known_language_judges_any(toy):
     assert toy.rescore(nbest(("turn off", -1), ("turn on", -1), language="fr")).text == "turn on"
+
+
+def test_no_tuning_lets_a_model_of_words_judge_pieces(builtin):
+    model = builtin.with_tunings({"total": Tuning({"lm": 1})})
+    record = nbest(("▁it ▁is ▁no on", -1), ("▁it ▁is ▁no ▁one", -1.1))
+    assert model.rescore(record).text == "▁it ▁is ▁no on"
