@@ -7,11 +7,14 @@ from rescorer.glossary.exact import FORM, START, STOP
 from rescorer.glossary.rarity import RARE, commonness
 from rescorer.glossary.terms import Origin
 from rescorer.proposals.candidates import Edit
+from rescorer.proposals.respelling.evidence import EVIDENCE
 from rescorer.proposals.respelling.survey import NOT_LATIN, SPELLING, Pairs, Survey
 
 _ENDING = re.compile("['’]?s['’]?$", re.IGNORECASE)
 _HISSING_END = re.compile("(?:[sxz]|[cs]h)$", re.IGNORECASE)
 _NO_DIGIT = re.compile(r"\D")
+_PAUSE = list(EVIDENCE).index("holds a pause")
+_ACROSS_A_PAUSE = 0.2  # the highest cost of an edit that takes out a comma
 _REASONS = {
     Origin.LISTED: "sounds like the phrase “{}”",
     Origin.DOCUMENT: "sounds like “{}”, which is in a document",
@@ -43,6 +46,8 @@ def edit_for(survey: Survey, listed: Pairs, at: int) -> Edit | None:
         or bool(NOT_LATIN.search(heard)) != bool(NOT_LATIN.search(said))
         or (terms.origin == Origin.CONVERSATION and is_known_word)
         or (not given and _is_inflection(heard, said, text, survey.manner))
+        or f" {terms.normal[form]} " in f" {heard} "
+        or (listed.evidence[at, _PAUSE] and listed.pairs[at]["cost"] > _ACROSS_A_PAUSE)
         or _is_unwanted(survey, text)
     ):
         return None
