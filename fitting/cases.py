@@ -23,6 +23,7 @@ from rescorer.text.normalisation import normalise
 
 _LONG_RECORD = 60  # sentences
 _COMMON = -11.0  # a log probability
+_SIZES = (20, 100, 300, 1500, 5000, 5000, 5000, 20_000)  # of wrong glossaries
 _LONG_LIST = 2_500  # phrases
 
 
@@ -101,9 +102,11 @@ def _uncommon(turns: Sequence[Record]) -> list[str]:
     ]
 
 
-def _wrong_glossary(shared: Path, turns: Sequence[Record], draw: random.Random) -> Glossary:
+def _wrong_glossary(
+    shared: Path, turns: Sequence[Record], draw: random.Random, sizes: Sequence[int] = _SIZES
+) -> Glossary:
     """Of rare words, of a general vocabulary, or of full names."""
-    size, kind = draw.choice([20, 100, 300, 1500, 5000, 5000, 5000, 20_000]), draw.randrange(4)
+    size, kind = draw.choice(sizes), draw.randrange(4)
     pool = rare_words(shared) if kind < 2 else general_english().ngram.vocabulary.words[3:]
     words = unsaid(draw.sample(pool, size), turns)
     return Glossary.of(full_names(words, len(words), draw) if kind == 3 else words)
@@ -144,6 +147,23 @@ def _homophones() -> dict[str, list[str]]:
         if rare := [word for word in words if logprobs[word] < RARE]:
             twins |= {word: rare for word in words if logprobs[word] > _COMMON}
     return twins
+
+
+def hard_books(shared: Path, half: int) -> Iterator[Case]:
+    """The train split has clean speech only, so this is half of the dev split."""
+    draw, books = random.Random(half), records(shared, "biasing", "dev")
+    middle = len(books) // 2
+    for batch in _batches(books[middle:] if half else books[:middle], 40):
+        every = sorted({word for one in batch for word in _said(one)})
+        glossaries = [
+            ("books, long list", Glossary.of(every + draw.sample(rare_words(shared), 1900)))
+        ]
+        for sizes in ([50, 200, 1000], [5000], [5000, 10_000]):
+            wrong = _wrong_glossary(shared, batch, draw, sizes)
+            glossaries.append((_wrong_kind("books", wrong), wrong))
+        for record in batch:
+            for kind, glossary in [("books", Glossary.of(record.phrases)), *glossaries]:
+                yield Case(kind, record.hypotheses, record.text, glossary)
 
 
 def _wrong_kind(corpus: str, glossary: Glossary) -> str:

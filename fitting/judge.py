@@ -1,19 +1,20 @@
 """Fit the judge of respellings: python -m fitting.judge SHARED
 
-The trees are fitted on the train splits, and the adjustment on the dev splits.
+The trees are fitted on the train splits and on the dev split of `biasing`. The adjustment is
+fitted on the dev splits.
 """
 
 import argparse
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from fitting.cases import Case, english_cases, mandarin_cases, testing_cases
+from fitting.cases import Case, english_cases, hard_books, mandarin_cases, testing_cases
 from rescorer import Rescorer
 from rescorer.features.keys import encode
 from rescorer.proposals.respelling.evidence import EVIDENCE
@@ -23,23 +24,24 @@ from rescorer.records import Record
 from rescorer.training.linear import fit_logistic
 from rescorer.training.respelling import judged_pairs, right_pairs
 
-# How much a wrong edit counts, beside a right one, in each kind of case. Chosen on dev.
+# How much a wrong edit counts, beside a right one, in each kind of case. Chosen on dev. It is under
+# 1 where most wrong edits replace words that were wrong already.
 HARM = {
-    "books": 0.6,
-    "books, short list": 0.8,
-    "books, long list": 0.6,
-    "books, short and wrong": 1.0,
-    "books, long and wrong": 8.0,
-    "names": 0.7,
-    "slides": 1.5,
-    "terms": 1.0,
-    "calls, short and wrong": 1.5,
-    "calls, long and wrong": 5.0,
-    "terms, long list": 1.0,
-    "homophones": 0.5,
-    "mandarin": 1.5,
+    "books": 0.12,
+    "books, short list": 0.6,
+    "books, long list": 0.35,
+    "books, short and wrong": 0.5,
+    "books, long and wrong": 1.2,
+    "names": 0.22,
+    "slides": 1.3,
+    "terms": 0.8,
+    "calls, short and wrong": 1.2,
+    "calls, long and wrong": 1.2,
+    "terms, long list": 0.2,
+    "homophones": 0.7,
+    "mandarin": 3.0,
 }
-TREES = {ENGLISH: 200, SPELLING: 80, PINYIN: 60}
+TREES = {ENGLISH: 220, SPELLING: 80, PINYIN: 60}
 _COST = list(EVIDENCE).index("both, for each phone")
 
 
@@ -54,6 +56,12 @@ class Examples(NamedTuple):
         harm = np.array([*HARM.values()])[self.kind]
         return self.stands_for * np.where(self.right, 1.0, harm)
 
+    def cautious(self) -> "Examples":
+        """With no wrong edit counted for less than a right one."""
+        harm = np.array([*HARM.values()])[self.kind]
+        more = np.where(self.right, 1, np.maximum(1 / harm, 1))
+        return self._replace(stands_for=self.stands_for * more)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -61,13 +69,16 @@ def main() -> None:
     shared = parser.parse_args().shared
     forests = {manner: fit_forest(examples_for(shared, manner), TREES[manner]) for manner in TREES}
     save(forests, np.eye(len(CIRCUMSTANCES))[1])
-    save(forests, fit_adjustment(english_cases(shared, "dev")))
+    save(forests, fit_adjustment(islice(english_cases(shared, "dev"), 0, None, 3)))
 
 
 def examples_for(shared: Path, manner: str) -> Examples:
     makers = [mandarin_cases] if manner == PINYIN else [english_cases, testing_cases]
     parts = [examples_in(make(shared, "train"), manner) for make in makers]
-    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+    if manner == ENGLISH:
+        parts += [examples_in(hard_books(shared, half), manner) for half in (0, 1)]
+    examples = Examples(*map(np.concatenate, zip(*parts, strict=True)))
+    return examples.cautious() if manner == SPELLING else examples
 
 
 def examples_in(cases: Iterable[Case], manner: str) -> Examples:
@@ -91,6 +102,8 @@ def examples_in(cases: Iterable[Case], manner: str) -> Examples:
 
 
 def fit_forest(examples: Examples, trees: int) -> Forest:
+    summing = _summing(examples)
+    seen = np.column_stack([examples.evidence, examples.evidence @ summing])
     boosted = HistGradientBoostingClassifier(
         learning_rate=0.1,
         max_iter=trees,
@@ -99,15 +112,16 @@ def fit_forest(examples: Examples, trees: int) -> Forest:
         l2_regularization=10,
         max_features=0.5,
         max_bins=63,
-        monotonic_cst=list(EVIDENCE.values()),
+        monotonic_cst=[*EVIDENCE.values(), 1],
         early_stopping=False,
         random_state=0,
-    ).fit(examples.evidence, examples.right, examples.importance)
+    ).fit(seen, examples.right, examples.importance)
     splits = 2**DEPTH - 1
     forest = Forest(
         np.zeros((trees, splits), np.uint8),
         np.zeros((trees, splits), np.float32),
         np.zeros((trees, splits + 1), np.float32),
+        summing,
     )
 
     def copy(tree: int, nodes: np.ndarray, node: int, place: int) -> None:
@@ -127,10 +141,23 @@ def fit_forest(examples: Examples, trees: int) -> Forest:
     for tree, predictor in enumerate(chain.from_iterable(boosted._predictors)):
         copy(tree, predictor.nodes, 0, 0)
     forest.leaves[0] += boosted._baseline_prediction.item()
-    sample = examples.evidence[::100]
-    if np.mean(np.abs(forest.odds(sample) - boosted.decision_function(sample)) > 1e-3) > 0.01:
+    ours, theirs = (
+        forest.odds(examples.evidence[::100].copy()),
+        boosted.decision_function(seen[::100]),
+    )
+    if np.mean(np.abs(ours - theirs) > 1e-3) > 0.01:
         raise RuntimeError("this scikit-learn keeps its trees in another way")
     return forest
+
+
+def _summing(examples: Examples) -> np.ndarray:
+    """Logistic regression's weights. Whitened columns let it converge in a few steps."""
+    centred = examples.evidence - examples.evidence.mean(axis=0)
+    variances, axes = np.linalg.eigh(np.cov(centred.T))
+    whitening = axes / np.sqrt(variances + 1e-4)
+    rows = np.column_stack([centred @ whitening, np.ones(len(centred))])
+    weights = fit_logistic(rows, examples.right, importance=examples.importance)
+    return (whitening @ weights[:-1]).astype(np.float32)
 
 
 def fit_adjustment(cases: Iterable[Case]) -> np.ndarray:

@@ -79,6 +79,12 @@ class Terms:
         return " ".join(self.written[form].split()).rstrip(".,;:")
 
     @cached_property
+    def rarest(self) -> np.ndarray:
+        """By form: the commonness of its rarest word."""
+        keys, bounds = self.sentences
+        return np.minimum.reduceat(np.append(commonness(keys), 0), bounds[:-1])
+
+    @cached_property
     def word_shares(self) -> tuple[np.ndarray, np.ndarray]:
         """A table from each word's key to a place, and there its share of its best form's boost."""
         lengths = np.diff(self.sentences.bounds)

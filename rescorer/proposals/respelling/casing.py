@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from rescorer.glossary import Glossary
-from rescorer.glossary.rarity import RARE, UNCOMMON, UNHEARD, commonness
+from rescorer.glossary.rarity import RARE, UNCOMMON, UNHEARD
 from rescorer.glossary.terms import Origin, Terms
 from rescorer.proposals.candidates import Candidates, Edit
 from rescorer.records import Record
-from rescorer.text.spans import word_spans
+from rescorer.text.spans import Span, word_spans
 from rescorer.tokens import Sentences
 
 _MOST_CANDIDATES, _MOST_SPELLINGS = 20, 100
@@ -19,11 +19,15 @@ def recasings(
     """Each with the candidate that it changes."""
     count = min(candidates.decoded, _MOST_CANDIDATES)
     sentences = Sentences(candidates.sentences.keys, candidates.sentences.bounds[: count + 1])
-    spans, offered = {}, None
+    spans: dict[int, list[Span]] = {}
+    offered = "\n".join([one.text for one in (record.hypotheses or ())[:_MOST_SPELLINGS]])
+    may_be_name = not _is_in_one_case(offered)
     for terms in glossary.lists:
         for at, start, stop, form, inflected in terms.exact.find(sentences).tolist():
+            if terms.written[form].islower() or terms.boosts[form] < 0:
+                continue
             term, text = terms.as_written(form), candidates.hypotheses[at].text
-            if term.islower() or terms.boosts[form] < 0:
+            if not _is_meant(terms, form, may_be_name, english):
                 continue
             if at not in spans:
                 spans[at] = word_spans(text)
@@ -31,19 +35,21 @@ def recasings(
             ending = written[len(term) :] if inflected else ""
             if written.startswith(term) or written.lower() != (term + ending).lower():
                 continue
-            if offered is None:
-                offered = "\n".join(one.text for one in (record.hypotheses or ())[:_MOST_SPELLINGS])
             is_offered = len(record.hypotheses or ()) > 1 and offered.count(term) > text.count(term)
             has_capitals = not (written[1:].islower() or text.isupper())
             if _is_meant(terms, form, is_offered or has_capitals, english):
                 yield at, Edit(start, stop, term + ending.lower(), f"is written “{term}”")
 
 
+def _is_in_one_case(text: str) -> bool:
+    return text.islower() or text.isupper()
+
+
 def _is_meant(terms: Terms, form: int, taken_for_name: bool, english: bool) -> bool:
     """Whether these words are the name, and no ordinary words: slack is not always Slack."""
-    logprobs = commonness(terms.keys_of(form))
+    rarest = terms.rarest.item(form)
     if taken_for_name and terms.origin == Origin.LISTED:
-        return logprobs.min() < UNCOMMON
-    if len(logprobs) > 1:
-        return logprobs.min() < RARE
-    return english and logprobs[0] <= UNHEARD and terms.origin == Origin.LISTED
+        return rarest < UNCOMMON
+    if " " in terms.normal[form]:
+        return rarest < RARE
+    return english and rarest <= UNHEARD and terms.origin == Origin.LISTED

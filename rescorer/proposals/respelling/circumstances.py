@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rescorer.glossary.terms import Origin
 from rescorer.kernels.compiled import kernel
 from rescorer.ngram.files.converted import general_english
 from rescorer.ngram.tables import Ngram, Tables
@@ -12,17 +13,16 @@ from rescorer.proposals.candidates import Candidates
 from rescorer.proposals.respelling.evidence import gain
 from rescorer.proposals.respelling.heard import Heard
 from rescorer.proposals.respelling.judge import CIRCUMSTANCES, forest
+from rescorer.proposals.respelling.rules import users_say, with_rules
 from rescorer.proposals.respelling.survey import Pairs, Survey
 from rescorer.records import Hypothesis
 from rescorer.text.normalisation import normalise
 
 _HOPELESS = -5.0  # log odds that no adjustment would bring to 0
+_NEVER = -20.0
 _MOST_RIVALS = 10
 _MOST_DOUBT = 0.4  # recognizers differ too much in what a lower confidence means
 _MOST_GAIN = 10.0
-# Added to the log odds of a spelling that the user gave, if it is heard as given, or nearly.
-_AS_GIVEN, _NEAR_GIVEN, _SAME = 6.0, 1.5, 0.03
-_MOST_URGE = 3.0
 
 
 class Hopefuls(NamedTuple):
@@ -41,7 +41,7 @@ def hopefuls(survey: Survey, candidates: Candidates, ngram: Ngram) -> Iterator[H
             continue
         odds = forest(survey.manner).odds(listed.evidence)
         if listed.terms.has_details:
-            odds += _users_say(listed)
+            odds += users_say(listed)
         if not (places := (odds > _HOPELESS).nonzero()[0].tolist()):
             continue
         if rivals is None:
@@ -49,7 +49,8 @@ def hopefuls(survey: Survey, candidates: Candidates, ngram: Ngram) -> Iterator[H
             rivals = [set(candidates.keys_of(at).tolist()) for at in range(1, count)]
             confidences = _confidences(candidates.hypotheses[0], len(survey.spans))
         rows = np.zeros((len(places), len(CIRCUMSTANCES)))
-        rows[:, 0], rows[:, 1] = 1, odds[places]
+        rows[:, 0] = 1
+        rows[:, 1] = [with_rules(odds.item(at), listed, at, survey.manner) for at in places]
         for row, at in zip(rows, places, strict=True) if rivals or confidences or own else ():
             start, stop, saying, head, tail, *_ = listed.pairs[at].item()
             term = listed.terms.keys_of(listed.index.sayings[saying]["form"])
@@ -60,16 +61,11 @@ def hopefuls(survey: Survey, candidates: Candidates, ngram: Ngram) -> Iterator[H
                 agreeing = sum(words.issuperset(heard) for words in rivals)
                 offered = any(one.issuperset(meant) and not one.issuperset(heard) for one in rivals)
                 row[4:7] = 1, 1 - agreeing / len(rivals), offered
+                if offered and listed.terms.origin == Origin.CONVERSATION:
+                    row[1] = _NEVER  # the decoder has weighed it, and a prompt only settles ties
             if own:
                 row[7] = _gain(own, survey.heard, start, stop, term)
         yield Hopefuls(listed, places, rows)
-
-
-def _users_say(listed: Pairs) -> np.ndarray:
-    """What `boost` and `sounds_like` add to the log odds."""
-    sayings = listed.index.sayings[listed.pairs["saying"]]
-    given = np.where(listed.pairs["cost"] < _SAME, _AS_GIVEN, _NEAR_GIVEN) * sayings["given"]
-    return given + np.minimum(listed.terms.urges[sayings["form"]], _MOST_URGE)
 
 
 def _confidences(hypothesis: Hypothesis, count: int) -> list[float] | None:

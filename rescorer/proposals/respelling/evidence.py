@@ -30,7 +30,7 @@ EVIDENCE = {
     "distance by letter": -1,
     "both, for each phone": -1,
     "both, for each phone of the differing words": -1,
-    "phones of the term": 0,
+    "phones of the term": 1,
     "phones of the shared words": 1,
     "phones heard beyond the term's": 0,
     "words heard": 0,

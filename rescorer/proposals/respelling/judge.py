@@ -29,11 +29,16 @@ _SPLITS = 2**DEPTH - 1
 
 
 class Forest(NamedTuple):
-    """Complete trees, a row each. Node n leads to 2n + 1, or to 2n + 2 if above its threshold."""
+    """Complete trees, a row each. Node n leads to 2n + 1, or to 2n + 2 if above its threshold.
+
+    They see the evidence, and as a last column a weighted sum of it: trees alone are poor at
+    adding up many small things.
+    """
 
     columns: np.ndarray
     thresholds: np.ndarray
     leaves: np.ndarray
+    summing: np.ndarray
 
     def odds(self, evidence: np.ndarray) -> np.ndarray:
         return _odds(*self, evidence)
@@ -53,15 +58,23 @@ def shipped_weights() -> np.ndarray:
 
 @kernel
 def _odds(
-    columns: np.ndarray, thresholds: np.ndarray, leaves: np.ndarray, evidence: np.ndarray
+    columns: np.ndarray,
+    thresholds: np.ndarray,
+    leaves: np.ndarray,
+    summing: np.ndarray,
+    evidence: np.ndarray,
 ) -> np.ndarray:
     odds, nodes = np.empty(len(evidence)), np.empty(len(leaves), np.uint64)
+    seen = np.empty(len(summing) + 1, np.float32)
     for row in range(len(evidence)):
-        nodes[:] = 0
+        nodes[:] = seen[-1] = 0
+        for column in range(len(summing)):
+            seen[column] = evidence[row, column]
+            seen[-1] += seen[column] * summing[column]
         for _ in range(DEPTH):  # level by level, so that no step waits for the one before
             for tree in range(len(nodes)):
                 node = nodes[tree]
-                above = evidence[row, columns[tree, node]] > thresholds[tree, node]
+                above = seen[columns[tree, node]] > thresholds[tree, node]
                 nodes[tree] = node + node + ONE + np.uint64(above)
         total = 0.0
         for tree in range(len(nodes)):

@@ -25,6 +25,7 @@ _MOST_WORDS = 12
 _MOST_COMPARED = 600  # for one stretch, which bounds the time for a list of look-alikes
 _SOUND_SHARE = 0.62  # of the highest cost, which the distance by sound may take
 _SHORT_LIST = 40
+_VAST = log(21_000 / _SHORT_LIST)  # the crowding of the longest list that the judge has seen
 _NO_PAIR = 9.0
 
 
@@ -45,9 +46,10 @@ def near_pairs(heard: Heard, index: NearIndex, size: int) -> np.ndarray:
 @inner
 def _bar(crowding: float, is_ordinary: bool) -> tuple[float, int]:
     """The highest cost, and the index's handicap, past which the judge would hardly ever agree."""
+    vastness = max(crowding - _VAST, 0)
     if is_ordinary:
         return max(0.5 - 0.1 * crowding, 0.15), int(20 + 13 * crowding)
-    return 0.64 - 0.045 * crowding, int(6.5 * crowding)
+    return 0.64 - 0.045 * crowding, int(6.5 * crowding + 16 * vastness)
 
 
 @kernel
@@ -91,9 +93,9 @@ def _search_from(
         rarest, logprob = min(rarest, last.commonness), logprob + last.logprob
         if heard.facts[start].listed_until >= stop or -logprob < min(3 + 2 * crowding, 10):
             continue
-        high = index.first_of_length[length + length // 2 + 2]
         highest, handicap = _bar(crowding, rarest > UNCOMMON)
         handicap -= 7 * words[stop - 1].ending_phones
+        high = index.first_of_length[length + length // 2 + 2]
         work.marks[(high - low) // 8] = 0
         lengths = index.lengths[low:high]
         mark_near(lanes[low:high], lengths, min(length, LANE), handicap, work.flags)

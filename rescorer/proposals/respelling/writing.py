@@ -14,7 +14,7 @@ _ENDING = re.compile("['’]?s['’]?$", re.IGNORECASE)
 _HISSING_END = re.compile("(?:[sxz]|[cs]h)$", re.IGNORECASE)
 _NO_DIGIT = re.compile(r"\D")
 _PAUSE = list(EVIDENCE).index("holds a pause")
-_ACROSS_A_PAUSE = 0.2  # the highest cost of an edit that takes out a comma
+_ACROSS_A_PAUSE = 0.12  # the highest cost of an edit that takes out a comma
 _REASONS = {
     Origin.LISTED: "sounds like the phrase “{}”",
     Origin.DOCUMENT: "sounds like “{}”, which is in a document",
