@@ -67,7 +67,9 @@ def survey_of(candidates: Candidates, moment: Moment) -> Survey | None:
     listed, said = moment.glossary, overheard(moment, text, keys)
     if not (glossary := listed + said if listed and said else listed or said):
         return None
-    return survey(text, keys, glossary, manner_of(text, keys, moment.record.language))
+    trained_on = moment.ngram.vocabulary.language
+    language = moment.record.language or (None if trained_on == "en" else trained_on)
+    return survey(text, keys, glossary, manner_of(text, keys, language))
 
 
 def _wherever_heard(edit: Edit, candidates: Candidates) -> Iterator[tuple[int, Edit]]:

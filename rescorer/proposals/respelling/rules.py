@@ -8,7 +8,7 @@ from rescorer.proposals.respelling.evidence import EVIDENCE
 from rescorer.proposals.respelling.survey import ENGLISH, Pairs
 
 # Added to the log odds of a spelling that the user gave, if it is heard as given, or nearly.
-_AS_GIVEN, _NEAR_GIVEN, _SAME = 6.0, 1.5, 0.03
+_AS_GIVEN, _NEAR_GIVEN, _SAME = 3.5, 1.0, 0.03
 _MOST_URGE = 3.0
 _CAUTION, _CLEAR_ODDS = 2.0, 1.0
 _CLEAR_COST, _CLEAR_PHONES, _CLEAR_LEAD = 0.1, 7, 0.03

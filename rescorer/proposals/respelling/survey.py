@@ -21,7 +21,8 @@ from rescorer.tokens import Sentences
 ENGLISH, SPELLING, PINYIN = MANNERS = ("english", "spelling", "pinyin")  # each has its own judge
 
 _LEAST_SIZE = 25  # a lone phrase is no likelier to be said than one of a short list
-_LEAST_TO_TELL, _LEAST_COMMON = 4, 0.3  # words; and the share of common ones in any English
+_LEAST_TO_TELL = 4  # words
+_SHARES = (UNCOMMON, 0.35), (-14.0, 0.6)  # English has one of these shares of words so common
 _BY_LANGUAGE = {"en": ENGLISH, "eng": ENGLISH, "zh": PINYIN, "cmn": PINYIN, "zho": PINYIN}
 _HAN = re.compile(f"[{HAN}]")
 NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
@@ -61,8 +62,9 @@ def manner_of(text: str, keys: np.ndarray, language: str | None) -> str:
             return SPELLING
     if len(keys) < _LEAST_TO_TELL:
         return ENGLISH
-    common = np.count_nonzero(commonness(keys) > UNCOMMON)
-    return ENGLISH if common >= _LEAST_COMMON * len(keys) else SPELLING
+    logprobs = commonness(keys)
+    is_english = any(np.count_nonzero(logprobs > x) >= share * len(keys) for x, share in _SHARES)
+    return ENGLISH if is_english else SPELLING
 
 
 def survey(text: str, keys: np.ndarray, glossary: Glossary, manner: str) -> Survey:
