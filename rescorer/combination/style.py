@@ -7,22 +7,40 @@ import numpy as np
 
 from rescorer.features.keys import keys_of
 from rescorer.glossary.rarity import UNCOMMON, commonness
+from rescorer.text.normalisation import normalise
+from rescorer.text.remembered import remembered
 from rescorer.text.spans import Span, word_spans
 
 _MARKS = (", ", ". ", "? ", "。", "，", "、", "،", "।")
 _SENTENCE_ENDS = tuple(".!?…。？！؟।")
 _SENTENCE_END = re.compile(f"[{''.join(_SENTENCE_ENDS)}]")
+_BRACKETS = frozenset("[]<>(){}*")  # a mark of noise may span several words
 _PRONOUN_I = re.compile(r"(?<!\S)i(?![^\s'])")
 _CAPITALISED = re.compile(r"(?!I\b)[^\W\d_](?![^\W\d_]*[A-Z\d])")
 
 
 class Written:
     def __init__(self, text: str) -> None:
-        self.text = text
+        self.text, self.is_cased = text, _is_cased(text)
+        self.is_shouted = text.isupper() and text.count(" ") > 1
 
     @cached_property
     def spans(self) -> list[Span]:
         return word_spans(self.text)
+
+    def around(self, start: int, stop: int) -> tuple["Written", int, int]:
+        """Words [start, stop) with their neighbours, and where they stand there. It spares finding
+        the place of every word."""
+        if self._spellings is None:
+            return self, start, stop
+        first = max(start - 1, 0)
+        near = Written(" ".join(self._spellings[first : stop + 1]))
+        near.is_cased, near.is_shouted = self.is_cased, self.is_shouted
+        return near, start - first, stop - first
+
+    @cached_property
+    def _spellings(self) -> list[str] | None:
+        return one_to_one(self.text)
 
     def opens_sentence(self, word: int) -> bool:
         if not 0 < word < len(self.spans):
@@ -42,13 +60,16 @@ class Written:
             return written[0].lower() + written[1:]
         return written
 
-    @property
-    def is_cased(self) -> bool:
-        return _is_cased(self.text)
 
-    @cached_property
-    def is_shouted(self) -> bool:
-        return self.text.isupper() and len(self.spans) > 2
+def one_to_one(text: str) -> list[str] | None:
+    """What stands between the spaces, if each is one normalised word."""
+    spellings = text.split()
+    return spellings if all(map(_is_one_word, spellings)) else None
+
+
+@remembered
+def _is_one_word(spelling: str) -> bool:
+    return len(normalise(spelling).split()) == 1 and _BRACKETS.isdisjoint(spelling)
 
 
 def _is_cased(text: str) -> bool:

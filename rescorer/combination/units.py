@@ -4,6 +4,7 @@ A piece is the fewest normalised words that are said as a whole: `we're`, `$25 m
 """
 
 import re
+import struct
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -23,6 +24,7 @@ WORD, FILLER, SPELLED, NUMBER, DIGITS = range(5)  # DIGITS is a number that was 
 UNIT = np.dtype(
     [("key", "i8"), ("sound", "u8"), ("words", "i4"), ("letters", "i2"), ("kind", "i2")]
 )
+_pack_unit = struct.Struct("=qQihh").pack
 
 _SCALES = "hundred|thousand|million|billion|trillion"
 _TEN_TO_NINETY = (
@@ -87,7 +89,7 @@ class Units(NamedTuple):
 
 def units_of(texts: Sequence[str], language: str | None = None) -> Units:
     """`texts` are normalised. With no language, they are taken for English."""
-    rules = rules_for(language or "en")
+    rules = rules_for(language) if language else "en"
     pack = _packer(rules)
     pieces = _english_pieces(texts) if rules == "en" else map(str.split, texts)
     packed = [b"".join(map(pack, row)) for row in pieces]
@@ -125,13 +127,15 @@ def _packer(rules: str | None) -> Callable[[str], bytes]:
 
 def _packed(rules: str | None, piece: str) -> bytes:
     words = piece.split()
-    said = " ".join(spoken_forms(words, rules) if rules else words).replace("-", " ")
+    said = " ".join(spoken_forms(words, rules)) if rules and not piece.isalpha() else piece
+    said = said.replace("-", " ")
     units = (_in_plain_english(said) if rules == "en" else said.split()) or words
-    kinds = [_kind(unit, piece) for unit in units]
-    counts = [len(words)] + [0] * (len(units) - 1)
-    letters = [min(len(unit), 99) for unit in units]
-    columns = keys_of(units).tolist(), map(_sound, units), counts, letters, kinds
-    return np.array(list(zip(*columns, strict=True)), UNIT).tobytes()
+    return b"".join(
+        _pack_unit(
+            key, _sound(unit), 0 if at else len(words), min(len(unit), 99), _kind(unit, piece)
+        )
+        for at, (unit, key) in enumerate(zip(units, keys_of(units).tolist(), strict=True))
+    )
 
 
 def _in_plain_english(said: str) -> list[str]:

@@ -6,12 +6,11 @@ import numpy as np
 
 from rescorer.combination.ballot import Ballot
 from rescorer.combination.path import Path
-from rescorer.combination.style import Written, cased, style_of
+from rescorer.combination.style import Written, cased, one_to_one, style_of
 from rescorer.proposals.candidates import Edit
 from rescorer.proposals.editing import Editor
 from rescorer.records import Hypothesis, Word
 from rescorer.results import Change
-from rescorer.text.remembered import remembered
 from rescorer.text.spans import word_spans
 
 
@@ -34,10 +33,11 @@ def best_written_first(ballot: Ballot, chances: np.ndarray) -> np.ndarray:
 
 def written(ballot: Ballot, path: Path, base: int) -> tuple[Hypothesis, list[Change]]:
     """The path with its words, and the edits that made it from row `base`."""
-    texts = [Written(row.hypothesis.shown) for row in ballot.rows]
-    hypothesis, changes = Hypothesis(texts[base].text), list[Change]()
+    hypothesis, changes = Hypothesis(ballot.rows[base].hypothesis.shown), list[Change]()
     if departures := _departures(path, base):
         editor = Editor(hypothesis)
+        used = {base, *path.rows.tolist()}
+        texts = {row: Written(ballot.rows[row].hypothesis.shown) for row in used}
         texts[base].spans = editor.spans
         edits = (_edit(ballot, path, base, texts, group) for group in departures)
         hypothesis, changes = editor.edited([e for e in edits if e.text or e.start < e.stop])
@@ -47,21 +47,21 @@ def written(ballot: Ballot, path: Path, base: int) -> tuple[Hypothesis, list[Cha
 
 
 def _edit(
-    ballot: Ballot, path: Path, base: int, texts: list[Written], group: list[_Stretch]
+    ballot: Ballot, path: Path, base: int, texts: dict[int, Written], group: list[_Stretch]
 ) -> Edit:
     first, own = path.first_words, texts[base]
     start, stop = first.item(group[0].begin, base), first.item(group[-1].end, base)
     is_capital = own.opens_sentence(start) and own.words(start, start + 1, True)[:1].isupper()
     spans = [(row, first.item(begin, row), first.item(end, row)) for row, begin, end in group]
-    spans = [span for span in spans if span[1] < span[2]]
+    lent = [texts[row].around(begin, end) for row, begin, end in spans if begin < end]
     text = " ".join(
-        texts[row].words(begin, end, is_capital and not at)
-        for at, (row, begin, end) in enumerate(spans)
+        lender.words(begin, end, is_capital and not at)
+        for at, (lender, begin, end) in enumerate(lent)
     )
-    if text and not texts[spans[0][0]].is_cased and own.is_cased:
+    if text and not lent[0][0].is_cased and own.is_cased:
         text = cased(text, own.words(start, stop, False))
     if text and is_capital and start == stop:
-        start, stop, text = _before_sentence(own, start, text, spans, texts)
+        start, stop, text = _before_sentence(own, start, text, lent)
     if is_capital and stop > start:
         text = text[:1].upper() + text[1:]
     voters = dict.fromkeys(ballot.rows[row].hypothesis.source or "unnamed" for row, _, _ in group)
@@ -69,14 +69,13 @@ def _edit(
 
 
 def _before_sentence(
-    own: Written, at: int, text: str, spans: list[tuple[int, int, int]], texts: list[Written]
+    own: Written, at: int, text: str, lent: list[tuple[Written, int, int]]
 ) -> tuple[int, int, str]:
     """Words between two sentences open the second, unless their own row ends a sentence there."""
-    (opener, begin, _), (closer, _, end) = spans[0], spans[-1]
-    lender = texts[closer]
+    (opener, begin, _), (lender, _, end) = lent[0], lent[-1]
     if not lender.opens_sentence(end):
         return at, at + 1, f"{text} {own.words(at, at + 1, False)}"
-    if at and not texts[opener].opens_sentence(begin):
+    if at and not opener.opens_sentence(begin):
         return at, at, text
     mark = lender.text[lender.spans[end - 1].end : lender.spans[end].start]
     return at, at + 1, text + mark + own.words(at, at + 1, True)
@@ -102,16 +101,9 @@ def _departures(path: Path, base: int) -> list[list[_Stretch]]:
     return groups
 
 
-@remembered
-def _is_one_word(spelling: str) -> bool:
-    return len(word_spans(spelling)) == 1
-
-
 def _timed_words(text: str, known: np.ndarray) -> list[Word] | None:
     """One for each normalised word. Those with no times lie evenly between their neighbours."""
-    spellings = text.split()
-    if len(spellings) != len(known) or not all(map(_is_one_word, spellings)):
-        spellings = [text[start:end] for _, start, end in word_spans(text)]
+    spellings = one_to_one(text) or [text[start:end] for _, start, end in word_spans(text)]
     if len(spellings) != len(known):  # an edit ran two words together
         known = known[np.linspace(0, len(known) - 1, len(spellings)).round().astype(int)]
     chances = known[:, 2].round(3).tolist()

@@ -1,6 +1,5 @@
 """Reading a record of several recognizers: their combination, and then their own hypotheses."""
 
-from collections.abc import Sequence
 from math import exp, expm1, log
 from typing import TYPE_CHECKING
 
@@ -79,13 +78,14 @@ def rows_of(record: Record) -> tuple[list[Row], list[Hypothesis]]:
     most = max(min(_MOST_OF_A_SOURCE, _MOST_ROWS // len(lists)), 1)
     rows, unheard = [], []
     for source, hypotheses in enumerate(lists.values()):
-        shares: Sequence[float] = (1.0,)
-        if len(hypotheses) > 1:
-            own = distinct_candidates(hypotheses, record)
-            hypotheses, totals = own.hypotheses, sum(own.scores.values(), np.zeros(1))[:most]
-            # Some decoders' scores hardly differ, so rank counts too.
-            by_rank = -2 * np.log1p(range(len(totals)))
-            shares = softmax(np.minimum.accumulate(totals) + by_rank).tolist()
+        if len(hypotheses) == 1:
+            rows.append(Row(hypotheses[0], source, 1.0))
+            continue
+        own = distinct_candidates(hypotheses, record)
+        hypotheses, totals = own.hypotheses, sum(own.scores.values(), np.zeros(1))[:most]
+        # Some decoders' scores hardly differ, so rank counts too.
+        by_rank = -2 * np.log1p(range(len(totals)))
+        shares = softmax(np.minimum.accumulate(totals) + by_rank).tolist()
         rows += [
             Row(one, source, max(share, 1e-3))
             for one, share in zip(hypotheses, shares, strict=False)
