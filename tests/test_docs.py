@@ -13,7 +13,6 @@ import pytest
 
 from rescorer import Rescorer, train
 from rescorer.formats import format_names, read_body
-from rescorer.storage.registry import PARTS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "NOTICE.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -68,9 +67,21 @@ def as_module(name, source, monkeypatch):
     exec(source, vars(module))
 
 
-def test_a_context_model_takes_one_file_and_one_line(tmp_path, monkeypatch):
-    as_module("room_name", blocks("docs/architecture.md", "python")[0], monkeypatch)
-    monkeypatch.setitem(PARTS, "room_name", "room_name:RoomName")
+def install(group, module, tmp_path, monkeypatch):
+    """The manual's module, as a package installed with the manual's entry point."""
+    (entry,) = [one for one in blocks("docs/architecture.md", "toml") if group in one]
+    ((name, place),) = tomllib.loads(entry)["project"]["entry-points"][group].items()
+    as_module("my_package", "", monkeypatch)
+    as_module(place.partition(":")[0], module, monkeypatch)
+    installed = tmp_path / "my_package-1.dist-info"
+    installed.mkdir()
+    (installed / "METADATA").write_text("Name: my-package\nVersion: 1\n")
+    (installed / "entry_points.txt").write_text(f"[{group}]\n{name} = {place}\n")
+    monkeypatch.syspath_prepend(tmp_path)
+
+
+def test_a_context_model_takes_one_file_and_an_entry_point(tmp_path, monkeypatch):
+    install("rescorer.parts", blocks("docs/architecture.md", "python")[0], tmp_path, monkeypatch)
     rooms = [f"room{number}" for number in range(40)]
     corpus = [{"text": f"light the {room}", "room": room} for room in rooms]
     train([{**one, "room": "hall"} for one in corpus], corpus).save(tmp_path / "model")
@@ -81,15 +92,7 @@ def test_a_context_model_takes_one_file_and_one_line(tmp_path, monkeypatch):
 
 def test_a_decoder_format_takes_one_file_and_an_entry_point(tmp_path, monkeypatch, request):
     (module,) = [one for one in blocks("docs/architecture.md", "python") if "def read(" in one]
-    (entry,) = [one for one in blocks("docs/architecture.md", "toml") if "rescorer.formats" in one]
-    ((group, points),) = tomllib.loads(entry)["project"]["entry-points"].items()
-    as_module("my_package", "", monkeypatch)
-    as_module(points["costs"], module, monkeypatch)
-    installed = tmp_path / "my_package-1.dist-info"
-    installed.mkdir()
-    (installed / "METADATA").write_text("Name: my-package\nVersion: 1\n")
-    (installed / "entry_points.txt").write_text(f"[{group}]\ncosts = {points['costs']}\n")
-    monkeypatch.syspath_prepend(tmp_path)
+    install("rescorer.formats", module, tmp_path, monkeypatch)
     format_names.cache_clear()
     request.addfinalizer(format_names.cache_clear)
     (record,) = read_body(b"u1\t3\tturn on\nu1\t5\tturn off\n", "costs")

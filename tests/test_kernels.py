@@ -1,12 +1,14 @@
 import os
 import subprocess
 import sys
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rescorer.engine.compiling import WORK, model_without_words
 from rescorer.kernels.sorting import best_first
 
 KERNEL = """
@@ -53,3 +55,11 @@ def test_a_kernel_runs_where_no_cache_can_be_written(run, tmp_path):
 def test_best_first_is_a_stable_sort(values):
     scores = np.array(values, float)
     assert best_first(scores).tolist() == np.argsort(-scores, kind="stable").tolist()
+
+
+@pytest.mark.parametrize("command", WORK)
+def test_the_second_process_compiles_the_kernel_that_says_it_is_not_needed(command):
+    name, records = WORK[command]
+    results = list(model_without_words().rescore_many(records))
+    assert all(result.text.lower().startswith("turn") for result in results)
+    assert resolve_name(name).signatures

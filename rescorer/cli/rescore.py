@@ -95,7 +95,9 @@ def run(args: argparse.Namespace) -> None:
         refuse_emptying(args.out, args.lattices)
     back = writes_back(output_format, trace) and not Path(args.input).is_dir()
 
-    with ExitStack() as files:
+    from rescorer.engine.compiling import compiling_beside
+
+    with compiling_beside("rescore"), ExitStack() as files:
         output = files.enter_context(open_output(args.out))
         add_lattice = None
         if args.lattices:

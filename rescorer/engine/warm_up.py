@@ -21,11 +21,20 @@ _SLF = "N=3 L=3\nI=0 t=0.1\nI=1 t=0.4\nI=2 t=0.6\nJ=0 S=0 E=1 W=turn a=-1\n" + (
 )
 _KALDI = "0 1 turn 1,10,1_1_1\n1 2 on 1,10,1_1\n2\n"
 
-RECORDS: list[dict[str, Any]] = [
+Records = list[dict[str, Any]]
+
+# With no context, so that each needs only its own kernels.
+LISTS: Records = [
+    {"hypotheses": [{"text": "Turn on.", "score": -1}, {"text": "turn", "score": -2}]}
+]
+LATTICES: Records = [{"lattice": {"data": _SLF}}, {"lattice": {"format": "kaldi", "data": _KALDI}}]
+SOURCES: Records = [{"hypotheses": _SOURCES}]
+
+RECORDS: Records = [
     {"id": 1, "hypotheses": _HYPOTHESES, **_MOMENT},
     {"id": 2, "hypotheses": _HYPOTHESES, **_MOMENT},
-    {"id": 5, "hypotheses": _SOURCES, **_MOMENT},
-    {"id": 6, "hypotheses": [{"text": "Call zor vick."}], "phrases": ["Zorvik"]},
-    {"id": 3, "lattice": {"format": "slf", "data": _SLF}, **_MOMENT},
-    {"id": 4, "lattice": {"format": "kaldi", "data": _KALDI}},
+    {"hypotheses": [{"text": "Call zor vick."}], "phrases": ["Zorvik"]},
+    {"id": 3, "hypotheses": _SOURCES, **_MOMENT},
+    {"id": 4, "lattice": {"data": _SLF}, **_MOMENT},
+    *LATTICES,
 ]

@@ -70,6 +70,16 @@ class KernelCache(NullCache):
         return _source_stamp(self._function.__module__.partition(".")[0])
 
 
+def is_cached(name: str) -> bool:
+    """Whether the kernel of ours with this full name has been compiled from today's source."""
+    stamp = _source_stamp("rescorer")
+    for folder in folders():
+        with suppress(OSError):
+            if any(file.read_bytes().startswith(stamp) for file in folder.glob(f"{name}.*.kernel")):
+                return True
+    return False
+
+
 @cache
 def folders() -> list[Path]:
     if given := os.environ.get("NUMBA_CACHE_DIR"):

@@ -55,6 +55,8 @@ def _private_folder() -> Iterator[Path | None]:
 
 
 def _prepare(settings: Settings, private: Path | None) -> Callable[..., object]:
+    from rescorer.engine.compiling import compiling_beside
+    from rescorer_service.api import wer
     from rescorer_service.app import create_app
     from rescorer_service.stores.redis_link import check_url
     from rescorer_service.work.models import NamedModel
@@ -64,7 +66,9 @@ def _prepare(settings: Settings, private: Path | None) -> Callable[..., object]:
         check_url(settings.redis_url, "--redis-url")
     if settings.profiles_redis_url:
         check_url(settings.profiles_redis_url, "--profiles-redis-url")
-    models = NamedModel(settings, private)
+    with compiling_beside("serve"):
+        wer.warm_up()  # first, since the second process is busy with the model's last kernels
+        models = NamedModel(settings, private)
     models.watch()
     return create_app(settings, models, private if settings.workers > 1 else None)
 
