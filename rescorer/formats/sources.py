@@ -59,7 +59,7 @@ def side_by_side(outputs: Mapping[str, Iterable[Record]], may_be_one: bool) -> l
     groupings = [{source: _regrouped(own, key) for source, own in named.items()} for key in keys]
     shared = [_pairs_in_common(grouping) for grouping in groupings]
     level = next(at for at, count in enumerate(shared) if count >= _SHARE_OF_BEST * max(shared))
-    while level < len(keys) - 1 and not _any_name_in_common(groupings[level]):
+    while level < len(keys) - 1 and not _all_meet(groupings[level]):
         level += 1
     if level == len(keys) - 1 and not may_be_one:
         examples = (f"{source} has {next(iter(own))!r}" for source, own in named.items() if own)
@@ -80,8 +80,11 @@ def _regrouped(recordings: Recordings, key: Callable[[str, Record], str]) -> Rec
     return dict(regrouped)
 
 
-def _any_name_in_common(grouping: Mapping[str, Recordings]) -> bool:
-    return any(count > 1 for count in Counter(n for own in grouping.values() for n in own).values())
+def _all_meet(grouping: Mapping[str, Recordings]) -> bool:
+    """Whether each output shares a name with another. An empty one has no say."""
+    outputs = list(filter(None, grouping.values()))
+    holders = Counter(name for own in outputs for name in own)
+    return len(outputs) < 2 or all(any(holders[name] > 1 for name in own) for own in outputs)
 
 
 def _pairs_in_common(grouping: Mapping[str, Recordings]) -> int:

@@ -79,6 +79,17 @@ def test_folders_are_matched_by_file_name(run, caplog):
     assert "z has no transcript of it" in caplog.text
 
 
+def test_one_input_may_be_named_otherwise_than_the_rest(run):
+    files = {"x__call_txt": HEARD[0], "y__call_txt": HEARD[1], "z__other_txt": HEARD[2]}
+    _, output, _ = run("combine x/call.txt y/call.txt z/other.txt", **files)
+    assert results(output) == {"call": SPEECH}
+
+
+def test_an_empty_file_changes_nothing(run):
+    _, output, _ = run("combine a.jsonl b.jsonl", a_jsonl=lines(SAID), b_jsonl="")
+    assert list(results(output).values()) == SAID
+
+
 def test_folders_with_other_names_are_refused(run):
     status, _, error = run(
         "combine x y", x__one_txt=HEARD[0], x__b_txt="hi", y__uno_txt=HEARD[1], y__c_txt="hi"
