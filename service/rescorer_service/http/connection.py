@@ -100,7 +100,7 @@ def most_connections() -> int:
 
 class _JoinedWrites:
     """A transport that holds what is written until the event loop's next turn. Uvicorn writes a
-    response's head and body apart, and a system call for each costs a sixth of a short request."""
+    response's head and body apart, and one system call saves a tenth of a short request."""
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport = transport
