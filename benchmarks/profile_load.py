@@ -65,15 +65,19 @@ def with_phrases(shared: Path, count: int = 5_000) -> Iterator[Figure]:
 
 
 def many_profiles(shared: Path, count: int = _PROFILES) -> Iterator[Figure]:
-    lists = records(shared, "dstc2", "test")
     with tempfile.TemporaryDirectory() as folder:
         asyncio.run(_fill(Path(folder), shared, count))
-        with serving("--data", folder, "--quiet") as service:
-            asked = [_request(one, at) for at, one in enumerate(islice(cycle(lists), count))]
-            drive(service.port, asked[-20:], connections=1)  # loads the kernels
-            cold = drive(service.port, asked[:-20], connections=1)
-            warm = drive(service.port, asked[-120:-20] * 5, connections=1)
-            resident = psutil.Process(service.process.pid).memory_info().rss
+        yield from _use_each(Path(folder), shared, count)
+
+
+def _use_each(folder: Path, shared: Path, count: int) -> Iterator[Figure]:
+    lists = records(shared, "dstc2", "test")
+    asked = [_request(one, at) for at, one in enumerate(islice(cycle(lists), count))]
+    with serving("--data", folder, "--quiet") as service:
+        drive(service.port, asked[-20:], connections=1)  # loads the kernels
+        cold = drive(service.port, asked[:-20], connections=1)
+        warm = drive(service.port, asked[-120:-20] * 5, connections=1)
+        resident = psutil.Process(service.process.pid).memory_info().rss
     assert not cold.failed
     each = f"{count:,} profiles of {_PHRASES} phrases and {_CORRECTIONS} corrections"
     yield Figure(f"{each}: a worker's memory, after using all", f"{resident / 1e6:.0f} MB")
@@ -83,12 +87,12 @@ def many_profiles(shared: Path, count: int = _PROFILES) -> Iterator[Figure]:
 
 
 async def _fill(folder: Path, shared: Path, count: int) -> None:
-    """Straight into the store. Each profile has its own phrases, and one of 20 sets of corrections
+    """Straight into the store. Each profile has its own phrases, and one of 5 sets of corrections
     with the fit that was made to that set."""
     model, words, rng = Rescorer.load(), rare_words(shared), random.Random(0)
     wrong = [one for one in records(shared, "dstc2", "train") if one.hypotheses[0].text != one.text]
     taught = []
-    for start in range(0, 20 * _CORRECTIONS, _CORRECTIONS):
+    for start in range(0, 5 * _CORRECTIONS, _CORRECTIONS):
         profile = Profile(model).with_feedback(wrong[start : start + _CORRECTIONS]).fitted()
         feedback = map(items.feedback_item, profile.feedback.values(), profile.summaries.values())
         taught.append([*feedback, items.fit_item(profile.fit, _CORRECTIONS)])
