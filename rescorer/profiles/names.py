@@ -15,7 +15,7 @@ from rescorer.tokens import UNKNOWN
 
 # Chances of a word. An uncommon one may be a name, and a recognizer seldom writes a rare one.
 _UNCOMMON_IF_CAPITAL, _UNCOMMON, _RARE = 2e-4, 2e-5, 2e-6
-_SOMEWHAT_ALIKE, _ALIKE, _MISTYPED = 0.4, 0.6, 0.82  # shares of letters in common
+_SOMEWHAT_ALIKE, _MISTYPED = 0.4, 0.82  # shares of letters in common
 _LONGEST_NAME = 4  # words
 
 
@@ -60,6 +60,9 @@ class NameFinder:
         rarest = min(self._chances[said].min(), self._heard_chances[heard].min())
         if rarest < _RARE or len(self._heard[heard]) > len(self._said[said]):
             return True
+        return self._sound_the_same(heard, said)
+
+    def _sound_the_same(self, heard: slice, said: slice) -> bool:
         wrong, right = pronounce(self._heard[heard]), pronounce(self._said[said])
         return np.array_equal(*(one.phones[: one.words["phone"][-1]] for one in (wrong, right)))
 
@@ -76,7 +79,7 @@ class NameFinder:
             return right_chance < _RARE and _SOMEWHAT_ALIKE <= likeness < _MISTYPED
         if right_chance < _RARE:
             return wrong_chance < _RARE or likeness >= _SOMEWHAT_ALIKE
-        return likeness >= _ALIKE
+        return self._sound_the_same(heard, said)
 
 
 def _opens_sentence(text: str, word: Span) -> bool:

@@ -11,6 +11,7 @@ from rescorer.glossary import Glossary
 from rescorer.profiles.fit import Fit
 from rescorer.profiles.mistakes import Mistakes
 from rescorer.profiles.part import Habits
+from rescorer.profiles.respelling import CheckedRespeller
 from rescorer.profiles.summaries import FeedbackSummary, summarise
 from rescorer.records import Phrase, Record, RecordLike, parse_record
 
@@ -92,6 +93,8 @@ class Profile:
             beside_fit = bool(self.fit and self.fit.tunings)
             mistakes = replace(self.mistakes, counts=counts, words=words, beside_fit=beside_fit)
             model = model.with_proposer(mistakes)
+        if self.terms:
+            model = CheckedRespeller.over(model, self.habits.counts, list(self.terms))
         if glossary := self.glossary + self.learned_glossary:
             model = model.with_phrases(glossary)
         vars(model)["fingerprint"] = self.shared.fingerprint  # which results go on naming

@@ -55,6 +55,14 @@ def test_a_name_that_opens_its_sentence_is_learned(builtin):
     assert answer(profile, "Call John.") == "Call Jon."
 
 
+def test_a_mistyped_name_does_not_respell_a_word_that_is_really_said(builtin):
+    slip = heard("i want zor vick", text="i want Zarelto")
+    profile = Profile(builtin).with_feedback([slip])
+    assert answer(profile, "she takes xarelto daily") == "she takes Zarelto daily"
+    confirmed = profile.with_feedback([{"text": "more xarelto please"}])
+    assert answer(confirmed, "she takes xarelto daily") == "she takes xarelto daily"
+
+
 def test_respell_false_brings_in_no_words(builtin):
     profile = Profile(builtin).with_feedback([heard("call shivon", text="call Siobhan")])
     assert answer(profile, "text shivon", respell=False) == "text shivon"
