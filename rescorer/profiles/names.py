@@ -64,7 +64,8 @@ class NameFinder:
 
     def _sound_the_same(self, heard: slice, said: slice) -> bool:
         wrong, right = pronounce(self._heard[heard]), pronounce(self._said[said])
-        return np.array_equal(*(one.phones[: one.words["phone"][-1]] for one in (wrong, right)))
+        first, second = (one.phones[: one.words["phone"][-1]] for one in (wrong, right))
+        return np.array_equal(first, second)
 
     def _was_misheard(self, name: slice, heard: slice, said: slice) -> bool:
         """As against a slip in typing the correction, another spelling, or some other word."""
