@@ -40,7 +40,7 @@ def compiling_beside(command: str) -> Iterator[None]:
 def model_without_words() -> Rescorer:
     """Its arrays have the types of any model's, and nothing is compiled to build it."""
     size = len(SPECIAL_WORDS)
-    unigrams, grams = np.zeros(size, GRAM), np.full(len(GRAM), FREE, np.int32).view(GRAM)
+    unigrams, grams = np.zeros(size, GRAM), np.full(1, FREE, GRAM)
     successors = Successors(
         np.array([0, size], "i4"), np.arange(size, dtype="i4"), np.ones(size, "f4")
     )

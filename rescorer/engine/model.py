@@ -132,7 +132,8 @@ class Rescorer:
     @cached_property
     def fingerprint(self) -> str:
         """What results name as their `model`. It changes with the weights too."""
-        names = [member.name for member in (*self.lm.parts, *self.columns, *self.proposers)]
+        members: tuple[Any, ...] = (*self.lm.parts, *self.columns, *self.proposers)
+        names = [member.name for member in members]
         names += [self.combiner.checksum] if self.combiner else []
         return f"{zlib.crc32(repr((self.checksum, names, self.tunings)).encode()):08x}"
 

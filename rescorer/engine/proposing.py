@@ -1,6 +1,7 @@
 """The second stage: adding texts that the decoder did not offer."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,10 +33,12 @@ def propose(model: "Rescorer", reading: Reading, tuning: bool) -> Reading:
         if column.proposers and (tuning or reading.weights[column.name]):
             proposers += column.proposers
     if not tuning and _may_respell(reading.moment):
-        proposers += _respellers(model.proposers)
+        shipped = _shipped_respeller()
+        if not any(one.name == shipped.name for one in proposers):  # else the model adapted its own
+            proposers.append(shipped)
     if not proposers:
         return reading
-    candidates, proposals = reading.candidates, []
+    candidates, proposals = reading.candidates, list[Proposal]()
     if len(candidates.keys_of(0)) > _LONGEST_WHOLE:
         if not tuning and (unjudging := [one for one in proposers if not one.judges]):
             proposals += _judged_in_stretches(model, reading, unjudging)
@@ -51,11 +54,11 @@ def _may_respell(moment: Moment) -> bool:
     return bool(record.phrases or moment.standing or record.prompt or TERMS in moment.carried)
 
 
-def _respellers(saved: Sequence[Proposer]) -> list[Proposer]:
-    """The one that ships, unless the model has adapted its own."""
+@cache
+def _shipped_respeller() -> Proposer:
     from rescorer.proposals.respelling.proposer import SHIPPED
 
-    return [] if any(one.name == SHIPPED.name for one in saved) else [SHIPPED]
+    return SHIPPED
 
 
 def _offers(model: "Rescorer", reading: Reading, proposers: Sequence[Proposer]) -> list[Proposal]:

@@ -25,7 +25,8 @@ def build_result(scored: Scored, decision: Decision, model: "Rescorer") -> Resul
     candidates, predictions = scored.candidates, scored.detail.predictions
     shown = decision.order[: record.top or (LATTICE_TOP if searched else None)]
     ranked = _entries(scored, decision, shown)
-    used, warnings = [], [*record.warnings, *model.unused_in(record), *candidates.warnings]
+    used: list[str] = []
+    warnings = [*record.warnings, *model.unused_in(record), *candidates.warnings]
     for prediction in predictions.values():
         used += prediction.used
         warnings += prediction.warnings

@@ -85,7 +85,7 @@ def plain_keys(lines: bytes, line_count: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _split(lines: bytes, line_count: int, case_bits: int) -> tuple[np.ndarray, np.ndarray, int]:
+def _split(lines: bytes, line_count: int, case_bits: Any) -> tuple[np.ndarray, np.ndarray, int]:
     """Gaps are found first, with no branch at word ends, which a processor cannot foresee."""
     gaps, gap_count = np.empty(len(lines) + 1, np.int64), np.uint64(0)
     for position in range(len(lines)):

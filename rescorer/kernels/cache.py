@@ -62,7 +62,8 @@ class KernelCache(NullCache):
                     partial.unlink()
 
     def _name(self, signature: Any, codegen: Any) -> str:
-        kind = repr((signature, codegen.magic_tuple(), sys.version_info[:2], config.BOUNDSCHECK))
+        checked = config.BOUNDSCHECK  # type: ignore[attr-defined]
+        kind = repr((signature, codegen.magic_tuple(), sys.version_info[:2], checked))
         digest = hashlib.sha256(kind.encode()).hexdigest()[:20]
         return f"{self._function.__module__}.{self._function.__name__}.{digest}.kernel"
 

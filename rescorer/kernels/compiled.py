@@ -35,7 +35,7 @@ def inner(function: Function) -> Function:
         return alone()(*arguments)
 
     # This way Numba compiles no entry for Python, nor a copy for each constant argument.
-    options = _OPTIONS | {"_nrt": False, "forceinline": True}
+    options: Any = _OPTIONS | {"_nrt": False, "forceinline": True}
     overload(from_python, jit_options=options, strict=False)(lambda *_: function)
     return cast(Function, from_python)
 

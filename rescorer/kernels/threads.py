@@ -39,4 +39,4 @@ def over_rows(work: Callable[[slice], Output], count: int) -> list[Output]:
 
 def side_by_side(*tasks: Callable[[], object], rows: int) -> None:
     """With few `rows` to work on, they take turns: a thread would cost more."""
-    list((in_parallel if rows > _ROWS_A_TASK else map)(call, tasks))  # type: ignore[operator]
+    list((in_parallel if rows > _ROWS_A_TASK else map)(call, tasks))

@@ -49,8 +49,8 @@ class Scaler:
         if self._grouped is None or self._grouped[0] is not groups:
             self._grouped = groups, np.bincount(groups, self._ngram.unigram, factors.shape[1])
         scaled = by_word[0] if len(by_word) == 1 else _joined(by_word)
-        ngram = self._ngram
-        grouped = _Grouped(ngram.tables.states, *ngram.successors, *self._grouped, *scaled)
+        ngram, (_, at_root) = self._ngram, self._grouped
+        grouped = _Grouped(ngram.tables.states, *ngram.successors, groups, at_root, *scaled)
         return _scale(grouped, by_group, tokens.word, tokens.history, tokens.logprob)
 
     @cached_property

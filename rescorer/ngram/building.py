@@ -46,7 +46,7 @@ def build_ngram(vocabulary: Vocabulary, trie: list[Branches], derive: bool = Fal
     """
     counts = [len(branches.word) for branches in trie]
     is_state = list(map(_is_state, trie, trie[1:]))
-    state_counts = [1, *map(np.count_nonzero, is_state)]
+    state_counts = [1, *(int(np.count_nonzero(marked)) for marked in is_state)]
     state_length = np.repeat(np.arange(len(counts), dtype=np.uint8), state_counts)
     tables = _empty_tables(vocabulary, counts, len(state_length))
     first = np.zeros(len(state_length) + 2, np.int32)
@@ -83,7 +83,7 @@ def _is_state(branches: Branches, longer: Branches) -> np.ndarray:
 def _empty_tables(vocabulary: Vocabulary, counts: list[int], state_count: int) -> Tables:
     longer = sum(counts[1:])
     size = int(longer * (_ROWS_PER_GRAM if longer < _MANY else _ROWS_PER_GRAM_OF_MANY)) + 8
-    cells = np.empty((size, len(GRAM)), np.int32)
+    cells = np.empty((size, GRAM.itemsize // 4), np.int32)
     over_rows(lambda rows: cells[rows].fill(FREE), size)
     unigrams, states = np.zeros(len(vocabulary), GRAM), np.zeros(state_count, STATE)
     return Tables(vocabulary.table, unigrams, cells.reshape(-1).view(GRAM), states, len(counts))

@@ -79,8 +79,10 @@ def _extended(
 
 def _tasks(starts: np.ndarray, places: int) -> Iterator[slice]:
     """Runs of rows with about equal numbers of places."""
-    cuts = np.searchsorted(starts, np.arange(_PLACES_A_TASK, places, _PLACES_A_TASK, np.int32))
-    edges = np.unique([0, *cuts, len(starts)]).tolist()
+    cuts = np.searchsorted(
+        starts, np.arange(_PLACES_A_TASK, places, _PLACES_A_TASK, dtype=np.int32)
+    )
+    edges = sorted({0, *cuts.tolist(), len(starts)})
     return map(slice, edges, edges[1:])
 
 

@@ -80,7 +80,7 @@ class Candidates(NamedTuple):
         return keys[bounds[candidate] : bounds[candidate + 1]]
 
     def with_scores(self, scores: Mapping[str, np.ndarray]) -> "Candidates":
-        return Candidates(*self[:3], {**self.scores, **scores}, *self[4:])
+        return Candidates._make((*self[:3], {**self.scores, **scores}, *self[4:]))
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

@@ -28,9 +28,9 @@ def edits_between(old: Sequence[str], new: Sequence[str], reason: str) -> tuple[
 
 def differing_runs(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
     """Each stretch in which aligned words differ: its bounds in `old`, then in `new`."""
-    sides = (Sentences(keys_of(words), np.array([0, len(words)])) for words in (old, new))
+    first, second = (Sentences(keys_of(words), np.array([0, len(words)])) for words in (old, new))
     start = at = begin = to = 0
-    for step in [*edit_steps(*sides)[0].tolist(), MATCH]:
+    for step in [*edit_steps(first, second)[0].tolist(), MATCH]:
         if step == MATCH:
             if start < at or begin < to:
                 yield start, at, begin, to

@@ -174,7 +174,7 @@ def _carried_over(places: np.ndarray, start: int, stop: int) -> tuple[int, int]:
 
 
 def _spliced(text: str, splices: Sequence[_Splice], begin: int = 0, end: int | None = None) -> str:
-    pieces = []
+    pieces: list[str] = []
     for splice in splices:
         pieces += text[begin : splice.begin], splice.text
         begin = splice.end

@@ -79,7 +79,7 @@ def _added(candidates: Candidates, offered: list[Proposal], leads: list[Lead]) -
     keys, bounds = encode([hypothesis.text for hypothesis, _ in edited])
     count = len(candidates.hypotheses)
     place_of = {candidates.keys_of(at).tobytes(): at for at in range(count)}
-    places, kept, texts = list(range(count)), [], [candidates.sentences.keys]
+    places, kept, texts = list(range(count)), list[int](), [candidates.sentences.keys]
     for index, (begin, end) in enumerate(zip(bounds.tolist(), bounds[1:].tolist(), strict=False)):
         places.append(place_of.setdefault(keys[begin:end].tobytes(), count + len(kept)))
         if places[-1] == count + len(kept):

@@ -51,8 +51,8 @@ class Reranker(Column):
         self, candidates: Candidates, moment: Moment, weights: Mapping[str, float] | None
     ) -> np.ndarray:
         # Being rare in general English can earn a reward, but not for a word that no one knows.
-        weights = self.measure_weights
-        reward = min(weights[Measure.GENERAL_LM] + weights[Measure.GENERAL_UNIGRAM], 0)
+        learned = self.measure_weights
+        reward = min(learned[Measure.GENERAL_LM] + learned[Measure.GENERAL_UNIGRAM], 0)
         reward *= _RAREST_LOGPROB
         return self.weigh(self.features(candidates, moment)) - reward * candidates.scores["oov"]
 
