@@ -174,7 +174,11 @@ def fit_adjustment(cases: Iterable[Case]) -> np.ndarray:
     rows, right, importance = map(np.concatenate, (rows, right, importance))
     rows[:, 0] = 0  # each circumstance has its own bias
     weights = fit_logistic(rows, right, 2.0, np.eye(len(CIRCUMSTANCES))[1], importance)
-    return weights / weights[1]
+    weights /= weights[1]
+    # Having confidences or a list marks a corpus here, and must not itself move the odds.
+    for present, details in ((2, [3]), (4, [5, 6])):
+        weights[present] = -rows[rows[:, present] > 0][:, details].mean(axis=0) @ weights[details]
+    return weights
 
 
 def save(forests: dict[str, Forest], weights: np.ndarray) -> None:
