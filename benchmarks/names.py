@@ -16,6 +16,7 @@ from rescorer import Glossary, Rescorer
 from rescorer.evaluation.wer import word_errors
 from rescorer.records import Hypothesis, Record
 from rescorer.text.normalisation import normalise
+from rescorer.text.whisper import whisper_texts
 
 SPLIT = os.environ.get("SPLIT", "test")
 _WRONG = 5_000
@@ -67,7 +68,7 @@ def calls(shared: Path) -> Iterator[Figure]:
     @cache
     def terms(call: object) -> list[str]:
         return [
-            word for word in " ".join(names(shared, call)).lower().split() if word not in common
+            word for word in " ".join(whisper_texts(names(shared, call))).split() if word not in common
         ]
 
     for label, documents in (("names", False), ("names and slides", True)):

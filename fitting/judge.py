@@ -27,22 +27,26 @@ from rescorer.training.respelling import judged_pairs, right_pairs
 # How much a wrong edit counts, beside a right one, in each kind of case. Chosen on dev. It is under
 # 1 where most wrong edits replace words that were wrong already.
 HARM = {
-    "books": 0.12,
-    "books, short list": 0.6,
-    "books, long list": 0.35,
+    "books": 0.36,
+    "books, short list": 0.8,
+    "books, long list": 0.55,
     "books, short and wrong": 0.5,
-    "books, long and wrong": 1.2,
-    "names": 0.22,
+    "books, long and wrong": 1.6,
+    "names": 0.3,
     "slides": 1.3,
-    "terms": 0.8,
+    "terms": 1.0,
     "calls, short and wrong": 1.2,
     "calls, long and wrong": 1.2,
-    "terms, long list": 0.2,
-    "homophones": 0.7,
+    "terms, long list": 0.3,
+    "homophones": 0.6,
     "mandarin": 3.0,
 }
-TREES = {ENGLISH: 220, SPELLING: 80, PINYIN: 60}
-_COST = list(EVIDENCE).index("both, for each phone")
+TREES = {ENGLISH: 400, SPELLING: 80, PINYIN: 60}
+_COST, _WORDS, _UNKNOWN = map(
+    list(EVIDENCE).index,
+    ("both, for each phone", "words heard", "heard words that no dictionary has"),
+)
+_SPARED = 0.75  # the chance that a word which no dictionary has is wrong
 
 
 class Examples(NamedTuple):
@@ -53,7 +57,11 @@ class Examples(NamedTuple):
 
     @property
     def importance(self) -> np.ndarray:
-        harm = np.array([*HARM.values()])[self.kind]
+        """A wrong edit breaks each word that it replaces, but a non-word was wrong already."""
+        is_wrong_list = np.array([kind.endswith("wrong") for kind in HARM])[self.kind]
+        spared = self.evidence[:, _UNKNOWN] * np.where(is_wrong_list, 0, _SPARED)
+        broken = self.evidence[:, _WORDS] - spared if self.evidence[:, _UNKNOWN].any() else 1
+        harm = np.array([*HARM.values()])[self.kind] * broken
         return self.stands_for * np.where(self.right, 1.0, harm)
 
     def cautious(self) -> "Examples":
@@ -105,7 +113,7 @@ def fit_forest(examples: Examples, trees: int) -> Forest:
     summing = _summing(examples)
     seen = np.column_stack([examples.evidence, examples.evidence @ summing])
     boosted = HistGradientBoostingClassifier(
-        learning_rate=0.1,
+        learning_rate=min(25 / trees, 0.1),
         max_iter=trees,
         max_depth=DEPTH,
         min_samples_leaf=40,
