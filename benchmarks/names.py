@@ -68,7 +68,9 @@ def calls(shared: Path) -> Iterator[Figure]:
     @cache
     def terms(call: object) -> list[str]:
         return [
-            word for word in " ".join(whisper_texts(names(shared, call))).split() if word not in common
+            word
+            for word in " ".join(whisper_texts(names(shared, call))).split()
+            if word not in common
         ]
 
     for label, documents in (("names", False), ("names and slides", True)):

@@ -26,9 +26,10 @@ class Phrases(NamedTuple):
     def matches(self, sentences: Sentences) -> Matches:
         """A phrase counts once, by its best form. Of lists that share it, the first counts."""
         held: defaultdict[int, dict[str, tuple[float, str]]] = defaultdict(dict)
-        places, bounds = set(), sentences.bounds.tolist()
+        places: set[int] = set()
+        bounds = sentences.bounds.tolist()
         for terms in self.glossary.lists:
-            in_wholes = set()
+            in_wholes: set[int] = set()
             found = terms.exact.find(sentences).tolist()
             for sentence, start, stop, form, _ in sorted(
                 found, key=lambda row: row[3] >= len(terms)
@@ -42,7 +43,8 @@ class Phrases(NamedTuple):
                 phrase = terms.phrase.item(form)
                 match = terms.boosts.item(form), terms.texts[phrase]
                 held[sentence].setdefault(terms.normal[phrase], match)
-        boosts, texts = np.zeros(len(bounds) - 1), [[] for _ in bounds[1:]]
+        boosts = np.zeros(len(bounds) - 1)
+        texts: list[list[str]] = [[] for _ in boosts]
         for sentence, matches in held.items():
             boosts[sentence] = sum([boost for boost, _ in matches.values()])
             texts[sentence] = [text for _, text in matches.values()]

@@ -1,14 +1,13 @@
 """The English pronouncing dictionary that the pocketsphinx package ships."""
 
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from rescorer.features.keys import keys_of, split_keys
 from rescorer.kernels.hashing import index_keys
+from rescorer.ngram.files.converted import english_folder
 from rescorer.ngram.vocabulary import word_ids
 from rescorer.sounds.phones import LETTERS, PHONES
 
@@ -24,8 +23,7 @@ class Dictionary(NamedTuple):
 
 def entries() -> bytes:
     """A line for each pronunciation: the word, and then its phones."""
-    folder = Path(find_spec("pocketsphinx").origin).parent / "model" / "en-us"
-    lines = (folder / "cmudict-en-us.dict").read_bytes()
+    lines = (english_folder() / "cmudict-en-us.dict").read_bytes()
     return lines.replace(b" ER", b" AH R").strip()
 
 

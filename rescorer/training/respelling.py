@@ -40,7 +40,7 @@ def right_pairs(survey: Survey, listed: Pairs, reference: Sentences) -> np.ndarr
     keys, aligned = survey.heard.keys, align(survey.heard.keys, reference.keys)
     passed = np.cumsum(aligned[:, 1] != GAP)[aligned[:, 0] != GAP]
     edges = [0, *passed[:-1].tolist(), len(reference.keys)]  # in the reference, of each heard word
-    mending = defaultdict(dict)
+    mending: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
     for at in hopeful:
         start, stop, *_ = listed.pairs[at].item()
         first, last = max(start - _MARGIN, 0), min(stop + _MARGIN, len(keys))

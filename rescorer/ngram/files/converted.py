@@ -32,10 +32,14 @@ class Converted(NamedTuple):
 @cache
 def general_english() -> Converted:
     """The trigram that the pocketsphinx package ships."""
+    return converted(english_folder() / "en-us.lm.bin", "builtin")
+
+
+def english_folder() -> Path:
     package = find_spec("pocketsphinx")
     if package is None or package.origin is None:
         raise InputError("the built-in model comes with pocketsphinx, which is not installed")
-    return converted(Path(package.origin).parent / "model" / "en-us" / "en-us.lm.bin", "builtin")
+    return Path(package.origin).parent / "model" / "en-us"
 
 
 def converted(file: Path, label: str = "converted") -> Converted:

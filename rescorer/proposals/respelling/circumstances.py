@@ -53,7 +53,7 @@ def hopefuls(survey: Survey, candidates: Candidates, ngram: Ngram) -> Iterator[H
         rows[:, 1] = [with_rules(odds.item(at), listed, at, survey.manner) for at in places]
         for row, at in zip(rows, places, strict=True) if rivals or confidences or own else ():
             start, stop, saying, head, tail, *_ = listed.pairs[at].item()
-            term = listed.terms.keys_of(listed.index.sayings[saying]["form"])
+            term = listed.terms.keys_of(listed.near.sayings[saying]["form"])
             if confidences:
                 row[2:4] = 1, min(1 - min(confidences[start + head : stop - tail]), _MOST_DOUBT)
             if rivals:

@@ -32,7 +32,7 @@ _asked = itemgetter(*map(list(EVIDENCE).index, _ASKED))
 
 def users_say(listed: Pairs) -> np.ndarray:
     """What `boost` and `sounds_like` add to each pair's log odds."""
-    sayings = listed.index.sayings[listed.pairs["saying"]]
+    sayings = listed.near.sayings[listed.pairs["saying"]]
     given = np.where(listed.pairs["cost"] < _SAME, _AS_GIVEN, _NEAR_GIVEN) * sayings["given"]
     return given + np.minimum(listed.terms.urges[sayings["form"]], _MOST_URGE)
 
@@ -40,7 +40,7 @@ def users_say(listed: Pairs) -> np.ndarray:
 def with_rules(odds: float, listed: Pairs, at: int, manner: str) -> float:
     facts = _asked(listed.evidence[at].tolist())
     by_letter, cost, phones, shared, words, beginning, lead, in_list, case, unknown, found = facts
-    *_, form, _, given = listed.index.sayings[listed.pairs[at]["saying"]].item()
+    *_, form, _, given = listed.near.sayings[listed.pairs[at]["saying"]].item()
     if given or listed.terms.urges[form] < 0 or manner != ENGLISH:
         return odds
     if words == 1 and unknown and not found and beginning < 1:

@@ -151,7 +151,7 @@ def _compare(
     ending = word.ending if stop == pair.stop else 0
     hisses = theirs[-1] == S or theirs[-1] == Z
     owns = ending == POSSESSIVE and term[last - 1].ending != POSSESSIVE
-    by_sound, keeps = np.float32(_NO_PAIR * LONGEST), False
+    by_sound, keeps = _NO_PAIR * LONGEST, False
     for stem in range(
         0 if hisses or not ending else 1, 1 + (owns or (ending == PLURAL and not hisses))
     ):

@@ -32,14 +32,14 @@ class Pairs(NamedTuple):
     """Those of one list."""
 
     terms: Terms
-    index: NearIndex
+    near: NearIndex
     found: np.ndarray  # where its forms already stand
     pairs: np.ndarray
     evidence: np.ndarray
 
     @property
     def forms(self) -> np.ndarray:
-        return self.index.sayings["form"][self.pairs["saying"]]
+        return self.near.sayings["form"][self.pairs["saying"]]
 
 
 class Survey(NamedTuple):

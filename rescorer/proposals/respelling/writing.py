@@ -25,7 +25,7 @@ _REASONS = {
 def written_for(survey: Survey, listed: Pairs, at: int) -> str:
     """The term as the glossary writes it, with the ending that was heard."""
     _, stop, saying, _, _, keeps_ending, *_ = listed.pairs[at].item()
-    term = listed.terms.as_written(listed.index.sayings[saying]["form"])
+    term = listed.terms.as_written(listed.near.sayings[saying]["form"])
     if not keeps_ending:
         return term
     _, begin, end = survey.spans[stop - 1]
@@ -36,7 +36,7 @@ def written_for(survey: Survey, listed: Pairs, at: int) -> str:
 
 def edit_for(survey: Survey, listed: Pairs, at: int) -> Edit | None:
     start, stop, saying, *_ = listed.pairs[at].item()
-    *_, form, number, given = listed.index.sayings[saying].item()
+    *_, form, number, given = listed.near.sayings[saying].item()
     terms, text = listed.terms, written_for(survey, listed, at)
     heard = " ".join([span.word for span in survey.spans[start:stop]])
     said = terms.said_as(number) if given else terms.normal[form]
