@@ -13,7 +13,9 @@ from msgspec.structs import replace
 from benchmarks.glossaries import full_names, lines, names, rare_words, slides, unsaid
 from benchmarks.harness import Figure, race, records
 from rescorer import Glossary, Rescorer
+from rescorer.engine.reading import read
 from rescorer.evaluation.wer import word_errors
+from rescorer.proposals.respelling.proposer import SHIPPED
 from rescorer.records import Hypothesis, Record
 from rescorer.text.normalisation import normalise
 from rescorer.text.whisper import whisper_texts
@@ -144,10 +146,12 @@ def speed(shared: Path) -> Iterator[Figure]:
     for size in (5_000, 100_000):
         phrases = draw.sample(rare_words(shared), size)
         (building,) = race(lambda phrases=phrases: Glossary.of(phrases).indexed(), rounds=2)
-        ours = partial(_respelled, listed, Glossary.of(phrases))
-        times = race(ours, *[partial(fuzzy, phrases)] * (size == 5_000), rounds=4)
-        cells = (f"{1000 * seconds / len(listed):.2f} ms" for seconds in times)
-        yield Figure(f"15 words, {size:,} phrases: all of `rescore`; `cdist` alone", *cells)
+        glossary = Glossary.of(phrases)
+        runners = _respelling_alone(listed, glossary), partial(_respelled, listed, glossary)
+        times = race(*runners, *[partial(fuzzy, phrases)] * (size == 5_000), rounds=6)
+        alone, whole, *peer = (f"{1000 * seconds / len(listed):.2f} ms" for seconds in times)
+        what = f"15 words, {size:,} phrases: respelling; all of `rescore`"
+        yield Figure(what, f"{alone}; {whole}", *(f"`rapidfuzz` `cdist`: {one}" for one in peer))
         yield Figure(f"Indexing {size:,} phrases", f"{1000 * building:.0f} ms")
 
     hour = Hypothesis(" ".join(" ".join(texts).split()[:9_000]))
@@ -155,6 +159,12 @@ def speed(shared: Path) -> Iterator[Figure]:
     phrases = people + draw.sample(rare_words(shared), 1_000 - len(people))
     (seconds,) = race(lambda: _respelled([Record(hypotheses=[hour])], Glossary.of(phrases)))
     yield Figure("An hour (9,000 words), 1,000 phrases, with indexing", f"{seconds:.2f} s")
+
+
+def _respelling_alone(alone: Sequence[Record], glossary: Glossary) -> Callable[[], object]:
+    model = _model().with_phrases(glossary)
+    readings = [read(model, model.moment(record), False) for record in alone]
+    return lambda: [SHIPPED.propose(one.candidates, one.moment, model.lm) for one in readings]
 
 
 def _calls(shared: Path) -> list[object]:
