@@ -4,7 +4,7 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-_HEADER = ("what", "Rescorer", "peer or baseline", "target")
+_HEADER = ("what", "Rescorer", "peer or baseline")
 
 
 def topics() -> list[str]:

@@ -21,41 +21,36 @@ def measure(shared: Path) -> Iterator[Figure]:
     )
 
 
-def _row(what: str, model: Rescorer, test: Sequence[Record], peer: str, target: str = "") -> Figure:
-    return Figure(what, f"{wer(test, model.rescore_many(test)):.2%}", peer, target)
+def _row(what: str, model: Rescorer, test: Sequence[Record], peer: str) -> Figure:
+    return Figure(what, f"{wer(test, model.rescore_many(test)):.2%}", peer)
 
 
 def _dstc2(shared: Path) -> Iterator[Figure]:
     splits = ("train", "dev", "test", "dev.lattices", "test.lattices")
     corpus, dev, test, dev_lattices, lattices = (records(shared, "dstc2", s) for s in splits)
-    for what, options, target, lattice_target in [
-        ("trigram", {"context": "none", "settings": PLAIN}, "27.4%", "30.5%"),
-        ("all contexts", {"settings": PLAIN}, "26.7%", "29.3%"),
-        ("default training", {}, "25.6%", "29.3%"),
-        ("`--corrections`", {"settings": {"corrections": True}}, "24.0%", "28.0%"),
-        (
-            "`--corrections --neural`",
-            {"settings": {"corrections": True, "neural": True}},
-            "24.0%",
-            None,
-        ),
+    for what, options in [
+        ("trigram", {"context": "none", "settings": PLAIN}),
+        ("all contexts", {"settings": PLAIN}),
+        ("default training", {}),
+        ("`--corrections`", {"settings": {"corrections": True}}),
+        ("`--corrections --neural`", {"settings": {"corrections": True, "neural": True}}),
     ]:
         model = train(corpus, dev, **options)
-        yield _row(f"`dstc2`, {what}", model, test, "KenLM 27.32%", target)
-        if lattice_target:
+        yield _row(f"`dstc2`, {what}", model, test, "KenLM 27.32%")
+        if "neural" not in what:
             tuned = tune(model, dev_lattices)
-            yield _row(f"`dstc2` lattices, {what}", tuned, lattices, "KenLM 30.42%", lattice_target)
+            yield _row(f"`dstc2` lattices, {what}", tuned, lattices, "KenLM 30.42%")
         if not options:
             error = f"{_calibration_error(model, test):.3f}"
-            yield Figure("`dstc2`, calibration error of the top confidence", error, "", "0.05")
+            yield Figure("`dstc2`, calibration error of the top confidence", error)
     (seconds,) = race(lambda: list(model.rescore_many(test[:1000])), rounds=2)
-    yield Figure("A 10-best list with that last model", f"{seconds:.2f} ms", "", "3 ms")
+    yield Figure("A 10-best list with that last model", f"{seconds:.2f} ms")
 
     few = corpus[:200]
     for what, given in (("with dev", dev), ("and no dev", None)):
         plain = train(few, given, context="none", settings=PLAIN)
         baseline = f"a tuned trigram {wer(test, plain.rescore_many(test)):.2%}"
-        yield _row(f"`dstc2`, 200 records {what}", train(few, given), test, baseline, "no worse")
+        yield _row(f"`dstc2`, 200 records {what}", train(few, given), test, baseline)
 
 
 def _calibration_error(model: Rescorer, test: Sequence[Record]) -> float:

@@ -21,8 +21,8 @@ def measure(shared: Path) -> Iterator[Figure]:
         seconds, megabytes = run_command("train", files[0], "--dev", files[1], "--out", folder)
         model = Rescorer.load(folder)
     what = f"AMI test perplexity, `--context auto` ({', '.join(model.contexts)})"
-    yield Figure(what, f"{perplexity(model, test).perplexity:.2f}", "trigram 89.18", "69")
-    yield Figure("Training it", f"{seconds:.0f} s, {megabytes:.0f} MB", "", "5 min, 2 GB")
+    yield Figure(what, f"{perplexity(model, test).perplexity:.2f}", "trigram 89.18")
+    yield Figure("Training it", f"{seconds:.0f} s, {megabytes:.0f} MB")
 
     lists = [replace(one, conversation="one") for one in synthetic_lists(test[:2_100])]
     costs = []
@@ -31,9 +31,7 @@ def measure(shared: Path) -> Iterator[Figure]:
         list(model.rescore_many(lists[:turn], states))
         (best,) = race(lambda: list(model.rescore_many(lists[2_000:], dict(states))))  # noqa: B023
         costs.append(f"{best * 10:.2f} ms at turn {turn:,}")
-    yield Figure(
-        "A synthetic 10-best list with word times", ", ".join(costs), "", "1 ms, no slower"
-    )
+    yield Figure("A synthetic 10-best list with word times", ", ".join(costs))
 
 
 def synthetic_lists(references: list[Record]) -> Iterator[Record]:

@@ -28,7 +28,7 @@ def measure(shared: Path) -> Iterator[Figure]:
         yield from _training(shared, Path(folder))
     command = [Path(sys.executable).with_name("rescorer"), "--help"]
     (seconds,) = race(lambda: subprocess.run(command, capture_output=True, check=True))
-    yield Figure("`rescorer --help`", f"{seconds:.2f} s", "", "0.4 s")
+    yield Figure("`rescorer --help`", f"{seconds:.2f} s")
 
 
 def _scoring(shared: Path, folder: Path) -> Iterator[Figure]:
@@ -46,23 +46,15 @@ def _scoring(shared: Path, folder: Path) -> Iterator[Figure]:
     texts = [text for one in lists("librispeech-nbest", "test") for text in one]
     gaps = np.abs(model.score(texts) - np.log(10) * np.array([peer.score(text) for text in texts]))
     worst = (gaps / [len(text.split()) + 1 for text in texts]).max()
-    yield Figure("Largest difference from `kenlm`, a word", f"{worst:.1e}", "", "1e-4")
+    yield Figure("Largest difference from `kenlm`, a word", f"{worst:.1e}")
 
-    for what, some, target in [
-        ("one 100-best list, over and over", lists("pocketsphinx", "nbest100")[:1] * 100, "3x"),
-        ("100 different 100-best lists, a call each", lists("pocketsphinx", "nbest100"), "3x"),
-        (
-            "10-best lists of `librispeech-nbest`, a call each",
-            lists("librispeech-nbest", "test"),
-            "2x",
-        ),
-        ("10-best lists of `dstc2`, a call each", lists("dstc2", "test"), "2x"),
-        ("`librispeech-nbest`, the file in one call", [texts], "2x"),
-        (
-            "`dstc2`, the file in one call",
-            [[t for one in lists("dstc2", "test") for t in one]],
-            "2x",
-        ),
+    for what, some in [
+        ("one 100-best list, over and over", lists("pocketsphinx", "nbest100")[:1] * 100),
+        ("100 different 100-best lists, a call each", lists("pocketsphinx", "nbest100")),
+        ("10-best lists of `librispeech-nbest`, a call each", lists("librispeech-nbest", "test")),
+        ("10-best lists of `dstc2`, a call each", lists("dstc2", "test")),
+        ("`librispeech-nbest`, the file in one call", [texts]),
+        ("`dstc2`, the file in one call", [[t for one in lists("dstc2", "test") for t in one]]),
     ]:
         ours, theirs = race(
             lambda some=some: [model.score(one) for one in some],
@@ -71,7 +63,7 @@ def _scoring(shared: Path, folder: Path) -> Iterator[Figure]:
         )
         unit, name = (1e6 / len(some), "µs") if len(some) > 1 else (1e3, "ms")
         figure = f"{ours * unit:.1f} {name}, {theirs / ours:.1f}x"
-        yield Figure(f"`score`: {what}", figure, f"`kenlm` loop {theirs * unit:.1f} {name}", target)
+        yield Figure(f"`score`: {what}", figure, f"`kenlm` loop {theirs * unit:.1f} {name}")
 
 
 def _training(shared: Path, folder: Path) -> Iterator[Figure]:
@@ -87,10 +79,8 @@ def _training(shared: Path, folder: Path) -> Iterator[Figure]:
 
     if shutil.which("lmplz"):
         mine, peer = race(ours, theirs, rounds=3)
-        figure = f"{mine:.2f} s, {mine / peer:.1f} times as long"
-        yield Figure(
-            "Training and saving a trigram on AMI", figure, f"`lmplz` {peer:.2f} s", "3 times"
-        )
+        figure = f"{mine:.2f} s, {peer / mine:.1f}x"
+        yield Figure("Training and saving a trigram on AMI", figure, f"`lmplz` {peer:.2f} s")
     else:
         ours()
     found = [
@@ -101,4 +91,4 @@ def _training(shared: Path, folder: Path) -> Iterator[Figure]:
         if path.exists()
     ]
     peer_figure = "".join(f"`lmplz` {value:.2f}" for value in found[1:])
-    yield Figure("AMI test perplexity, `--context none`", f"{found[0]:.2f}", peer_figure, "89.2")
+    yield Figure("AMI test perplexity, `--context none`", f"{found[0]:.2f}", peer_figure)

@@ -54,7 +54,7 @@ def _lattices(shared: Path, folder: Path) -> Iterator[Figure]:
     )
     seconds = race(lambda: read_lattice(small), lambda: read_lattice(large), rounds=3)
     what = "Reading a synthetic SLF lattice of 100K and of 1M links, words on links"
-    yield Figure(what, f"{seconds[0]:.3f} s and {seconds[1]:.3f} s", target="linear")
+    yield Figure(what, f"{seconds[0]:.3f} s and {seconds[1]:.3f} s")
 
 
 def _lists(shared: Path) -> Figure:

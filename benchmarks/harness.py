@@ -21,7 +21,6 @@ class Figure(NamedTuple):
     what: str
     ours: str
     peer: str = ""
-    target: str = ""
 
 
 @cache

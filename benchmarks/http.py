@@ -30,13 +30,11 @@ def measure(shared: Path) -> Iterator[Figure]:
         pass  # fills the caches
     began = time.perf_counter()
     with serving() as service:
-        yield Figure(
-            "Start to ready, caches warm", f"{time.perf_counter() - began:.2f} s", "", "3 s"
-        )
+        yield Figure("Start to ready, caches warm", f"{time.perf_counter() - began:.2f} s")
         for corpus in ("dstc2", "librispeech-nbest"):
             yield _agreement(service, shared, corpus)
         resident = psutil.Process(service.process.pid).memory_info().rss
-        yield Figure("Resident memory, built-in model", f"{resident / 1e6:.0f} MB", "", "400 MB")
+        yield Figure("Resident memory, built-in model", f"{resident / 1e6:.0f} MB")
         yield from throughput(service, shared)
 
 
@@ -53,7 +51,7 @@ def _agreement(service: Service, shared: Path, corpus: str) -> Figure:
     ]
     same = sum(a == b == c for a, b, c in zip(library, command, served, strict=True))
     what = f"`{corpus}` test results equal in the service, the command and the library"
-    return Figure(what, f"{same:,} of {len(lists):,}", "", "all")
+    return Figure(what, f"{same:,} of {len(lists):,}")
 
 
 def throughput(service: Service, shared: Path) -> Iterator[Figure]:

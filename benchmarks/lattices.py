@@ -32,7 +32,7 @@ def measure(shared: Path) -> Iterator[Figure]:
         [model.rescore(replace(one, beam=beam)).text for one in lattices] for beam in (None, 0)
     )
     changes = sum(ours != exact for ours, exact in zip(pruned, whole, strict=True))
-    yield Figure("Best paths that the default beam changes, of those 100", str(changes), "", "2")
+    yield Figure("Best paths that the default beam changes, of those 100", str(changes))
 
 
 def _against_kaldi(
@@ -67,7 +67,6 @@ def _against_kaldi(
         "The 100 raw `pocketsphinx` lattices, whole process",
         f"{ours:.2f} s, {theirs / ours:.1f}x",
         f"Kaldi {theirs:.2f} s, already determinised",
-        "3x",
     )
 
     symbols = {number: word for word, number in word_ids.items()}
@@ -79,9 +78,7 @@ def _against_kaldi(
         top = result.hypotheses[0].score
         tied = [normalise(one.text) for one in result.hypotheses if one.score > top - 1e-3]
         same += normalise(" ".join(symbols[int(number)] for number in best[record.id])) in tied
-    yield Figure(
-        "Best paths equal to Kaldi's, beam off, ties aside", f"{same} of {len(best)}", "", "all"
-    )
+    yield Figure("Best paths equal to Kaldi's, beam off, ties aside", f"{same} of {len(best)}")
 
 
 def _large(model: Rescorer, folder: Path) -> Iterator[Figure]:
@@ -94,4 +91,4 @@ def _large(model: Rescorer, folder: Path) -> Iterator[Figure]:
         seconds, megabytes = min(run_command("rescore", path) for _ in range(2))
         figures.append(f"{seconds:.2f} s, {megabytes:.0f} MB")
     what = "A synthetic lattice of 100K and of 1M links, whole process"
-    yield Figure(what, "; ".join(figures), "", "2 s, 1 GB")
+    yield Figure(what, "; ".join(figures))

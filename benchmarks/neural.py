@@ -36,7 +36,6 @@ def dialogues(shared: Path) -> Iterator[Figure]:
         "Time for a 10-best list with that model",
         f"{1000 * ours / len(some):.2f} ms",
         f"{1000 * plain / len(some):.2f} ms without it",
-        "under 3 ms",
     )
 
 
@@ -48,11 +47,10 @@ def meetings(shared: Path) -> Iterator[Figure]:
     yield Figure(
         "AMI training, all contexts and `--neural`",
         f"{minutes:.1f} min ({cpu_minutes:.1f} of CPU time)",
-        target="under 20 min",
     )
     bare = [Record(text=one.text, conversation=one.conversation) for one in test]
-    for what, given, target in (
-        ("AMI test perplexity, all contexts and `--neural`", test, "59 or less"),
-        ("The same model, given only the text of each conversation", bare, ""),
+    for what, given in (
+        ("AMI test perplexity, all contexts and `--neural`", test),
+        ("The same model, given only the text of each conversation", bare),
     ):
-        yield Figure(what, f"{perplexity(model, given).perplexity:.2f}", target=target)
+        yield Figure(what, f"{perplexity(model, given).perplexity:.2f}")

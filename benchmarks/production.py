@@ -50,7 +50,6 @@ def shared_pages(shared: Path) -> Iterator[Figure]:
             "Four workers: the model's pages (PSS)",
             f"{pss / 1e6:.0f} MB (all pages {sum(one.pss for one in maps) / 1e6:.0f} MB)",
             f"its files {size / 1e6:.0f} MB; summed RSS {rss / 1e6:.0f} MB",
-            "counted once",
         )
 
 
@@ -73,8 +72,6 @@ def beside_lattices(shared: Path) -> Iterator[Figure]:
         f"10-best lists at {rate:,.0f} a second (half of peak), beside "
         f"{heavy.result().rate:.1f} lattices a second of {megabytes:.1f} MB",
         f"p99 {tail:.1f} ms (median {middle:.1f} ms)",
-        "",
-        "p99 under 20 ms",
     )
 
 
@@ -90,7 +87,7 @@ def limits(shared: Path) -> Iterator[Figure]:
                 seconds = time.perf_counter() - began
                 assert unit in response.json()["error"], response.text
                 what = f"Just over the limit on {unit}, in 2 GB of address space"
-                yield Figure(what, f"{response.status_code} in {seconds:.2f} s", "", "within 1 s")
+                yield Figure(what, f"{response.status_code} in {seconds:.2f} s")
 
 
 def fuzzing(shared: Path) -> Iterator[Figure]:
@@ -101,7 +98,7 @@ def fuzzing(shared: Path) -> Iterator[Figure]:
         assert ran.returncode == 0, ran.stdout
         statuses = [line["status"] for line in service.log() if "status" in line]
     broken = sum(status >= 500 for status in statuses)
-    yield Figure("Schemathesis", f"{broken} 5xx in {len(statuses):,} requests", "", "no 5xx")
+    yield Figure("Schemathesis", f"{broken} 5xx in {len(statuses):,} requests")
 
 
 def faults(shared: Path) -> Iterator[Figure]:
@@ -139,7 +136,7 @@ def faults(shared: Path) -> Iterator[Figure]:
             done.set()
         tally = load.result()
     what = "Through nginx: Redis restarted, a replica killed, the model swapped"
-    yield Figure(what, f"{tally.failed} of {len(tally.latencies):,} failed", "", "none")
+    yield Figure(what, f"{tally.failed} of {len(tally.latencies):,} failed")
 
 
 def long_run(shared: Path) -> Iterator[Figure]:
@@ -149,9 +146,9 @@ def long_run(shared: Path) -> Iterator[Figure]:
             statuses += drive(service.port, itertools.islice(mix, _LONG_RUN // _LEGS), 8).statuses
             resident.append(psutil.Process(service.process.pid).memory_info().rss / 1e6)
     counts = ", ".join(f"{status}: {count:,}" for status, count in sorted(statuses.items()))
-    yield Figure(f"{_LONG_RUN:,} mixed requests, by status", counts, "", "no 5xx")
+    yield Figure(f"{_LONG_RUN:,} mixed requests, by status", counts)
     sizes = " ".join(f"{size:.0f}" for size in resident)
-    yield Figure("Resident MB after each tenth of them", sizes, "", "flat after warm-up")
+    yield Figure("Resident MB after each tenth of them", sizes)
 
 
 def _mixed(shared: Path) -> list[bytes]:

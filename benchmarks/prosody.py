@@ -33,11 +33,11 @@ def measure(shared: Path) -> Iterator[Figure]:
 
 def word_times(shared: Path) -> Iterator[Figure]:
     training, dev, test = (records(shared, "ami", split) for split in _SPLITS)
-    for name, settings, target in (("default", {}, "84.5"), ("paper's recipe", PAPER, "")):
+    for name, settings in (("default", {}), ("paper's recipe", PAPER)):
         model = train(training, dev, context="prosody", settings=settings)
         plain = perplexity(model.without("prosody"), test).perplexity
         ours = perplexity(model, test).perplexity
-        yield _gain(f"AMI test perplexity, word times, {name}", ours, plain, "trigram", target)
+        yield _gain(f"AMI test perplexity, word times, {name}", ours, plain, "trigram")
 
 
 def audio(shared: Path) -> Iterator[Figure]:
@@ -56,15 +56,13 @@ def audio(shared: Path) -> Iterator[Figure]:
     )
     plain, by_timing, by_both = score(timed.without("prosody")), score(timed), score(full)
     yield _gain(f"{what}, word times", by_timing, plain, "adapted built-in model")
-    yield _gain(f"{what}, word times and volume", by_both, by_timing, "word times", "a gain")
+    yield _gain(f"{what}, word times and volume", by_both, by_timing, "word times")
     unheard = perplexity(full, [replace(one, audio=None) for one in test]).perplexity
-    yield _gain(f"{what}, the same", by_both, unheard, "same model, audio withheld", "a gain")
+    yield _gain(f"{what}, the same", by_both, unheard, "same model, audio withheld")
     pitched = score(trained(prosody_cues="timing,volume,pitch"))
     yield _gain(f"{what}, with pitch too", pitched, by_both, "without")
     labelled = score(trained(prosody_cues="volume", **PAPER))
-    yield _gain(
-        f"{what}, the paper's volume alone", labelled, plain, "adapted built-in model", "a gain"
-    )
+    yield _gain(f"{what}, the paper's volume alone", labelled, plain, "adapted built-in model")
     yield _audio_cost(full, test)
     yield _alignment(test)
 
@@ -85,7 +83,7 @@ def request_cost(shared: Path) -> Iterator[Figure]:
     plain = model.without("prosody").without("time_place")
     what = "Time, place and rate, added to a 10-best request"
     seconds = race(*(partial(_answer, one, bodies) for one in (model, plain)))
-    yield _cost(f"{what}: JSON to JSON in one process", seconds, len(bodies), "")
+    yield _cost(f"{what}: JSON to JSON in one process", seconds, len(bodies))
     with tempfile.TemporaryDirectory() as folder:
         model.save(f"{folder}/ours")
         plain.save(f"{folder}/plain")
@@ -95,7 +93,7 @@ def request_cost(shared: Path) -> Iterator[Figure]:
             serving("--model", f"{folder}/plain") as theirs,
         ):
             seconds = race(*(partial(_send, one.port, requests) for one in (ours, theirs)))
-    yield _cost(f"{what}: over HTTP", seconds, len(bodies), "under 30%")
+    yield _cost(f"{what}: over HTTP", seconds, len(bodies))
 
 
 def _audio_cost(model: Rescorer, test: Sequence[Record]) -> Figure:
@@ -112,7 +110,7 @@ def _audio_cost(model: Rescorer, test: Sequence[Record]) -> Figure:
     bodies = ([msgspec.json.encode(one)] * repeats for one in (heard, silent))
     with_audio, without = race(*(partial(_answer, model, body) for body in bodies))
     added = f"{1e3 * (with_audio - without) / repeats:.2f} ms"
-    return Figure("10 s of 16 kHz WAV adds, base64 included", added, target="under 2 ms")
+    return Figure("10 s of 16 kHz WAV adds, base64 included", added)
 
 
 def _alignment(test: Sequence[Record]) -> Figure:
@@ -147,10 +145,10 @@ def _send(port: int, requests: Sequence[bytes]) -> None:
     assert not tally.failed, tally.statuses
 
 
-def _gain(what: str, ours: float, plain: float, baseline: str, target: str = "") -> Figure:
-    return Figure(what, f"{ours:.2f} ({ours / plain - 1:+.1%})", f"{baseline} {plain:.2f}", target)
+def _gain(what: str, ours: float, plain: float, baseline: str) -> Figure:
+    return Figure(what, f"{ours:.2f} ({ours / plain - 1:+.1%})", f"{baseline} {plain:.2f}")
 
 
-def _cost(what: str, seconds: Sequence[float], count: int, target: str) -> Figure:
+def _cost(what: str, seconds: Sequence[float], count: int) -> Figure:
     ours, plain = (1e6 * value / count for value in seconds)
-    return Figure(what, f"{ours:.0f} µs ({ours / plain - 1:+.0%})", f"{plain:.0f} µs", target)
+    return Figure(what, f"{ours:.0f} µs ({ours / plain - 1:+.0%})", f"{plain:.0f} µs")

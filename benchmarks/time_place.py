@@ -26,7 +26,6 @@ PAPER: dict[str, Any] = {
 }
 CONTEXTS = {"spatial": "place", "temporal": "time", "spatiotemporal": "time,place"}
 ORDERS = {1: "unigram", 2: "bigram", 3: "trigram"}
-NEVER_WORSE = "no worse than no context"
 
 
 def measure(shared: Path) -> Iterator[Figure]:
@@ -38,29 +37,26 @@ def measure(shared: Path) -> Iterator[Figure]:
     first = [record for record in parties if record.conversation == parties[0].conversation]
     second = [record for record in parties if record.conversation != parties[0].conversation]
     rooms = {"spatial": "place"}
-    for name, split, contexts, is_held_out in (
-        ("AMI, random split", _at_random([r for part in meetings for r in part]), CONTEXTS, False),
-        ("AMI, held-out meetings", meetings, CONTEXTS, True),
-        ("CHiME-6, random split", _at_random(parties), rooms, False),
-        ("CHiME-6, first party to second", _in_stretches(first, second), rooms, True),
-        ("CHiME-6, second party to first", _in_stretches(second, first), rooms, True),
+    for name, split, contexts in (
+        ("AMI, random split", _at_random([r for part in meetings for r in part]), CONTEXTS),
+        ("AMI, held-out meetings", meetings, CONTEXTS),
+        ("CHiME-6, random split", _at_random(parties), rooms),
+        ("CHiME-6, first party to second", _in_stretches(first, second), rooms),
+        ("CHiME-6, second party to first", _in_stretches(second, first), rooms),
     ):
         for order in (1, 2):
             plain = _perplexity(split, "none", order, PAPER)
             for kind, context in contexts.items():
-                is_goal = (order, kind, is_held_out) == (1, "temporal", False)
                 yield _figure(
                     f"{name}: paper's {kind} {ORDERS[order]}",
                     _perplexity(split, context, order, PAPER),
                     plain,
-                    "-8% or better" if is_goal else "",
                 )
         for order in (1, 3):
             yield _figure(
                 f"{name}: default {ORDERS[order]}",
                 _perplexity(split, "time,place", order, {}),
                 _perplexity(split, "none", order, {}),
-                NEVER_WORSE if is_held_out else "",
             )
     yield from _noisy_sensors()
     with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
@@ -68,7 +64,6 @@ def measure(shared: Path) -> Iterator[Figure]:
     yield Figure(
         "Training on 2M synthetic words, 20K vocabulary, 487 regions: peak memory",
         f"{gigabytes:.2f} GB, in {seconds:.0f} s",
-        target="under 2 GB",
     )
 
 
@@ -106,8 +101,8 @@ def _perplexity(split: Split, context: str, order: int, options: dict[str, Any])
     return perplexity(model, split[2]).perplexity
 
 
-def _figure(what: str, ours: float, plain: float, target: str) -> Figure:
-    return Figure(what, f"{ours:.2f} ({ours / plain - 1:+.1%})", f"{plain:.2f}", target)
+def _figure(what: str, ours: float, plain: float) -> Figure:
+    return Figure(what, f"{ours:.2f} ({ours / plain - 1:+.1%})", f"{plain:.2f}")
 
 
 def _train_large() -> tuple[float, float]:

@@ -41,14 +41,13 @@ def measure(shared: Path) -> Iterator[Figure]:
             f"AMI test perplexity, the paper's setting: {name}",
             f"{_paper_perplexity(declare(text), stream):.2f}",
             f"the paper, on Dutch: {published}",
-            "each below the last",
         )
 
     began = time.perf_counter()
     model = train(corpus, dev, context="topic")
     seconds = time.perf_counter() - began
     ours = f"{perplexity(model, test).perplexity:.2f}"
-    yield Figure("AMI test perplexity, `--context topic`", ours, baseline, "82 or less")
+    yield Figure("AMI test perplexity, `--context topic`", ours, baseline)
     yield Figure("AMI training time, `--context topic`", f"{seconds:.0f} s")
     yield _list_cost(model, test)
 

@@ -46,7 +46,6 @@ def _agreement(corpus: str, references: list[str], hypotheses: list[str]) -> Fig
         f"{errors}; {found.substitutions}/{found.deletions}/{found.insertions}",
         f"jiwer {theirs.substitutions + theirs.deletions + theirs.insertions}; "
         f"sclite {_sclite(references, hypotheses)}",
-        "equal",
     )
 
 
@@ -68,8 +67,8 @@ def _speed(references: list[str], hypotheses: list[str]) -> Iterator[Figure]:
         lambda: jiwer.process_words(references, hypotheses),
     )
     what = f"{len(references):,} pairs, normalised, with S, D and I"
-    for name, peer, target in (("jiwer", jiwer_time, "10x"), ("werx", werx_time, "1x")):
-        yield Figure(what, f"{ours:.3f} s ({peer / ours:.1f}x)", f"{name} {peer:.3f} s", target)
+    for name, peer in (("jiwer", jiwer_time), ("werx", werx_time)):
+        yield Figure(what, f"{ours:.3f} s ({peer / ours:.1f}x)", f"{name} {peer:.3f} s")
 
 
 def _long_pair() -> Iterator[Figure]:
@@ -87,5 +86,4 @@ def _long_pair() -> Iterator[Figure]:
         yield Figure(
             f"one pair of {LONG_WORDS:,}-word texts, aligned by {rule}",
             f"{seconds:.2f} s, {peak / 1e6:.0f} MB allocated",
-            target="2 s, 500 MB",
         )
