@@ -80,6 +80,7 @@ def run(args: argparse.Namespace) -> None:
     limits.HYPOTHESES.check(args.top or 1)
     if args.lattice_format and not args.lattices:
         raise InputError("--lattice-format needs --lattices FILE")
+    refuse_overwriting(args, args.out, args.lattices)
     trace = Trace()
     records = _with_options(read_input(args, trace), args)
     first = list(islice(records, 1))  # which shows the input's format
@@ -90,7 +91,7 @@ def run(args: argparse.Namespace) -> None:
     if output_format in SUBTITLES and Path(args.input).is_dir():
         raise InputError(f"{args.input}: subtitles are written back one file at a time")
     symbols = f"{args.lattices}.words.txt" if args.lattices and lattice_format == "kaldi" else None
-    refuse_overwriting(args, args.out, args.lattices, symbols)
+    refuse_overwriting(args, args.out, symbols)
     if not first:
         refuse_emptying(args.out, args.lattices)
     back = writes_back(output_format, trace) and not Path(args.input).is_dir()

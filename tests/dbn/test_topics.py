@@ -87,7 +87,7 @@ def test_the_topic_carries_to_the_next_turn(model, subject):
 
 def test_it_is_the_winner_that_carries(model):
     texts = ["so the food1 verb1 a food2", "so the boat1 verb1 a boat2"]
-    hypotheses = [{"text": text, "score": 50 * rank} for rank, text in enumerate(texts)]
+    hypotheses = [{"text": text, "score": 50 * rank - 60} for rank, text in enumerate(texts)]
     assert choice(model, model.rescore({"hypotheses": hypotheses}).state).text == "so the boat1"
 
 

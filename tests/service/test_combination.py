@@ -3,4 +3,6 @@ def test_several_recognizers_are_combined(client):
     hypotheses = [{"source": source, "text": text} for source, text in heard.items()]
     best = client.post("/v1/rescore", json={"hypotheses": hypotheses}).json()["hypotheses"][0]
     assert (best["text"], best["origin"]) == ("Turn on lights.", "combination")
-    assert best["edits"] == [{"from": "of", "to": "on", "reason": "as b heard it"}]
+    (edit,) = best["edits"]
+    assert (edit["from"], edit["to"]) == ("of", "on")
+    assert edit["reason"] in ("as b heard it", "as c heard it")

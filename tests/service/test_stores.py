@@ -20,6 +20,10 @@ from tests.support.serving import free_port
 from tests.support.topology import redis_cluster, redis_server
 
 
+def has_turn(state, turn_id):
+    return len(state.before(turn_id, "")[0]) < len(state.heard)
+
+
 def with_turn(state, name):
     return (state or State()).with_turn(name, turn_rows(name, None, np.array([7])), "model", {})
 
@@ -110,7 +114,7 @@ def test_turns_that_race_on_two_workers_are_all_kept(run):
             await workers[number % 2].advance("owner", "call", step)
 
         async def count(state):
-            return sum(state.has(number) for number in range(20)), None
+            return sum(has_turn(state, number) for number in range(20)), None
 
         await asyncio.gather(*map(turn, range(20)))
         assert await workers[0].advance("owner", "call", count) == (20, [])
@@ -122,7 +126,7 @@ def test_many_conversations_are_kept_wherever_they_fall(run):
     async def scenario(one, other):
         keys = [Key("many", str(number)) for number in range(80)]
         assert all(await asyncio.gather(*(one.save(k, with_turn(None, 1), None) for k in keys)))
-        assert all([(await other.load(key)).state.has(1) for key in keys])
+        assert all([has_turn((await other.load(key)).state, 1) for key in keys])
         for _ in range(8):
             await other.sweep()
 
@@ -143,7 +147,7 @@ def test_a_conversation_that_goes_on_still_counts(run, keys):
 def test_redis_keeps_the_conversations_of_the_first_release(server, keys):
     async def scenario(store):
         saved = await store.load(keys[0])
-        assert saved.state.has(1) and await store.save(keys[0], State(), saved.version)
+        assert has_turn(saved.state, 1) and await store.save(keys[0], State(), saved.version)
         await store.close()
 
     fields = {"version": "v", "state": with_turn(None, 1).to_bytes()}
