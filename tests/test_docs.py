@@ -108,5 +108,4 @@ def test_the_readme_shows_the_reply_that_its_request_gets(builtin):
     rounded = json.loads(
         builtin.rescore(request).to_json(), parse_float=lambda x: round(float(x), 2)
     )
-    assert rounded.pop("model") == builtin.fingerprint
     assert rounded == json.loads(reply)
