@@ -121,6 +121,7 @@ def _columns(names: Sequence[str]) -> list[str]:
 
 def _phrase(cells: list[tuple[str, str]]) -> list[str | Phrase]:
     """The row's phrase, if it has one."""
+    cells = [(column, cell.replace("\xa0", " ")) for column, cell in cells]  # pasted from a page
     named = dict(cells)
     text = named.get("phrase") or f"{named.get('first', '')} {named.get('last', '')}".strip()
     limits.PHRASE_CHARACTERS.check(len(text))

@@ -110,3 +110,8 @@ def test_train_adapts_the_judge_too():
     records = [record | {"phrases": ["Kathryn"]} for record in _calls("Katherine")]
     model = train(["ask them today"], records, context="none")
     assert model.rescore(records[0]).text == "ask Katherine today"
+
+
+def test_a_no_break_space_is_a_space(tmp_path):
+    (tmp_path / "names.txt").write_text("Kathryn\xa0Meyers\n", encoding="utf-8")
+    assert read_phrases(tmp_path / "names.txt") == ["Kathryn Meyers"]
