@@ -16,7 +16,7 @@ from rescorer.ngram.vocabulary import SPECIAL_WORDS
 from rescorer.records import Record
 from rescorer.storage.loading import untrained
 from rescorer.storage.registry import part_classes
-from rescorer.training.combine import combine
+from rescorer.training.mixing import combine
 
 log = logging.getLogger(__name__)
 

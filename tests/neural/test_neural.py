@@ -64,7 +64,7 @@ def job():
 @pytest.fixture(scope="module")
 def model(job):
     """The n-gram and the network alone, so that whatever is learned is the network's."""
-    from rescorer.training.combine import combine
+    from rescorer.training.mixing import combine
 
     pytest.importorskip("torch")
     return Rescorer(combine(job.ngram, [Neural.fit(job)], job.dev, []))
