@@ -14,8 +14,9 @@ import numpy as np
 
 from rescorer.errors import InputError, import_extra
 from rescorer.lm.part import Mixture, Moment, Part, Prediction
-from rescorer.ngram.files.listed import ngram_from_listing
-from rescorer.ngram.tables import Level, Ngram
+from rescorer.ngram.files.listed import listed_words
+from rescorer.ngram.levels import ngram_of_levels
+from rescorer.ngram.tables import Ngram
 from rescorer.tokens import UNKNOWN, Tokens
 
 if TYPE_CHECKING:
@@ -39,8 +40,8 @@ class Kenlm(Part):
         part = cls(file=file.resolve(), size=len(words))
         log10 = np.array([part.model.score(word, False, False) for word in words], np.float32)
         logprob = log10 * np.float32(np.log(10))
-        unigrams = Level(np.zeros((0, 1), np.int32), logprob, np.zeros_like(logprob))
-        return part, ngram_from_listing(words, [unigrams])
+        vocabulary, unigrams, _ = listed_words(words, logprob, np.zeros_like(logprob))
+        return part, ngram_of_levels(vocabulary, [unigrams])
 
     @classmethod
     def fit(cls, job: "Fitting") -> None:

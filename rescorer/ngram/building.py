@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.kernels.compiled import kernel, prefetch
-from rescorer.kernels.threads import over_rows, side_by_side
+from rescorer.kernels.threads import in_parallel, over_rows
 from rescorer.ngram.tables import (
     FREE,
     GRAM,
@@ -24,8 +24,8 @@ from rescorer.tokens import BEGIN
 
 # Emptier tables are quicker to search, until their size costs more.
 _ROWS_PER_GRAM, _ROWS_PER_GRAM_OF_MANY, _MANY = 2.0, 1.5, 16_000_000
-_BLOCK = 1 << 22  # rows whose working arrays are held at once
-_AHEAD = 16  # rows between asking for memory and reading it
+_BLOCK = 1 << 16  # rows whose working arrays fit in the processor's cache
+_AHEAD = 24  # rows between asking for memory and reading it
 _LEAST_MASS = 1e-7  # left to back off with, where rounding has used it all
 
 
@@ -45,39 +45,44 @@ def build_ngram(vocabulary: Vocabulary, trie: list[Branches], derive: bool = Fal
     probabilities sum to 1.
     """
     counts = [len(branches.word) for branches in trie]
-    is_state = list(map(_is_state, trie, trie[1:]))
-    state_counts = [1, *(int(np.count_nonzero(marked)) for marked in is_state)]
-    state_length = np.repeat(np.arange(len(counts), dtype=np.uint8), state_counts)
-    tables = _empty_tables(vocabulary, counts, len(state_length))
-    first = np.zeros(len(state_length) + 2, np.int32)
-    successors = Successors(first, np.empty(sum(counts), np.int32), np.empty(sum(counts), "f4"))
     trie[0].logprob[BEGIN] = NEVER
-
-    histories = np.array([ROOT], np.int32)  # the state of each row, one order down
+    state_of, state_length, first = _numbered_states(trie)
+    tables = _empty_tables(vocabulary, counts, len(state_length))
+    successors = Successors(first, np.empty(sum(counts), np.int32), np.empty(sum(counts), "f4"))
     for order in range(1, len(counts) + 1):
-        branches, own = trie.pop(0), np.broadcast_to(np.int32(ROOT), counts[order - 1])
-        lowest, end = sum(state_counts[: order - 1]), sum(state_counts[:order])
-        if trie:
-            marked = is_state.pop(0)
-            own = (np.cumsum(marked, dtype=np.int32) + np.int32(end - 1)) * marked
-            tables.states["backoff"][end : end + state_counts[order]] = branches.backoff[marked]
-        _make_room(histories, branches.prefix, first, lowest, end, sum(counts[: order - 1]))
+        branches, histories = trie.pop(0), state_of.pop(0)
         if derive and order > 1:
             _derive_backoffs(tables, histories, branches)
-        for begin in range(0, len(own), _BLOCK):
-            block = Branches(*(column[begin : begin + _BLOCK] for column in branches))
-            _add(tables, successors, histories, block, own[begin : begin + _BLOCK].copy())
-        histories = own
-    return Ngram(
-        vocabulary, counts, *tables[1:-1], state_length, successors._replace(first=first[:-1])
-    )
+        _add_order(tables, successors, branches, histories, state_of[0] if trie else None)
+    return Ngram(vocabulary, counts, *tables[1:-1], state_length, successors)
 
 
-def _is_state(branches: Branches, longer: Branches) -> np.ndarray:
-    """Whether each n-gram, as a history, changes any probability."""
-    marked = branches.backoff != 0
-    over_rows(lambda rows: marked.put(longer.prefix[rows], True), len(longer.prefix))
-    return marked
+def _numbered_states(trie: list[Branches]) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
+    """For each order from 0 to the last but one, the state that each n-gram is, or ROOT. Then the
+    length of each state, and at `[s + 1]`, where the successors of state s will start."""
+    found = list(in_parallel(lambda at: _states(*trie[at : at + 2]), range(len(trie) - 1)))
+    state_of, sizes = [np.array([ROOT], np.int32)], [np.array([len(trie[0].word)], np.int32)]
+    for numbers, successor_counts in found:
+        np.add(numbers, sum(map(len, sizes)) - 1, out=numbers, where=numbers > 0)
+        state_of.append(numbers)
+        sizes.append(successor_counts)
+    length = np.repeat(np.arange(len(sizes), dtype=np.uint8), list(map(len, sizes)))
+    first = np.concatenate([np.zeros(2, np.int32), *sizes])[:-1]
+    return state_of, length, np.cumsum(first, out=first)
+
+
+def _states(branches: Branches, longer: Branches) -> tuple[np.ndarray, np.ndarray]:
+    """A number from 1 for each n-gram that, as a history, changes any probability, and 0 for the
+    others. Then how many successors each of the former has."""
+    numbers = np.zeros(len(branches.word), np.int32)
+    for begin in range(0, len(longer.prefix), _BLOCK):
+        np.add.at(numbers, longer.prefix[begin : begin + _BLOCK], np.int32(1))
+    is_state = (numbers > 0) | (branches.backoff != 0)
+    successor_counts = numbers[is_state]
+    numbers[:] = is_state
+    np.cumsum(numbers, out=numbers)
+    numbers *= is_state
+    return numbers, successor_counts
 
 
 def _empty_tables(vocabulary: Vocabulary, counts: list[int], state_count: int) -> Tables:
@@ -89,25 +94,14 @@ def _empty_tables(vocabulary: Vocabulary, counts: list[int], state_count: int) -
     return Tables(vocabulary.table, unigrams, cells.reshape(-1).view(GRAM), states, len(counts))
 
 
-def _backed_off(
-    tables: Tables, histories: np.ndarray, branches: Branches
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each n-gram: its history's state; then, with that history one word shorter, its word's
-    log probability and the state after it."""
-    history, after = np.empty((2, len(branches.word)), np.int32)
-    logprob = np.empty(len(history), np.float32)
+def _derive_backoffs(tables: Tables, histories: np.ndarray, branches: Branches) -> None:
+    history = histories[branches.prefix]
+    shorter = np.empty(len(history), np.float32)
 
     def fill(rows: slice) -> None:
-        history[rows] = histories[branches.prefix[rows]]
-        shorter = tables.states["shorter"][history[rows]]
-        _advance_all(tables, shorter, branches.word[rows], logprob[rows], after[rows])
+        shorter[rows] = _backed_off(tables, history[rows], branches.word[rows])[1]
 
     over_rows(fill, len(history))
-    return history, logprob, after
-
-
-def _derive_backoffs(tables: Tables, histories: np.ndarray, branches: Branches) -> None:
-    history, shorter, _ = _backed_off(tables, histories, branches)
     stored_left, shorter_left = (
         (1 - np.bincount(history, np.exp(logprob, dtype=float))).clip(_LEAST_MASS)
         for logprob in (branches.logprob, shorter)
@@ -115,76 +109,80 @@ def _derive_backoffs(tables: Tables, histories: np.ndarray, branches: Branches) 
     tables.states["backoff"][history] = np.log(stored_left / shorter_left)[history]
 
 
-def _add(
-    tables: Tables, successors: Successors, histories: np.ndarray, block: Branches, own: np.ndarray
+def _add_order(
+    tables: Tables,
+    successors: Successors,
+    branches: Branches,
+    histories: np.ndarray,
+    own: np.ndarray | None,
 ) -> None:
-    """`own` is the state that each n-gram is, or ROOT."""
-    grams = np.empty(len(own), GRAM)
-    surplus = np.empty(len(own), np.float32)
-    history, shorter, suffix = _backed_off(tables, histories, block)
+    """`histories` has the state of each row one order down, and `own` of each row here.
 
-    def fill(rows: slice) -> None:
-        backed_off = np.where(
-            history[rows] == ROOT, -np.inf, tables.states["backoff"][history[rows]] + shorter[rows]
-        )
-        logprob = np.where(np.isnan(block.logprob[rows]), backed_off, block.logprob[rows])
-        surplus[rows] = np.exp(logprob) - np.exp(backed_off)
-        some = grams[rows]
-        some["state"], some["word"], some["logprob"] = history[rows], block.word[rows], logprob
-        some["next"] = np.where(own[rows] == ROOT, suffix[rows], own[rows])
-        tables.states["shorter"][own[rows]] = suffix[rows] * (own[rows] != ROOT)
+    Other threads look up shorter n-grams while this one inserts, which `advance` allows.
+    """
 
-    over_rows(fill, len(own))
-    side_by_side(
-        lambda: _insert(tables, grams),
-        lambda: _list_successors(*successors, history, block.word, surplus),
-        rows=len(own),
-    )
+    def prepared(begin: int) -> tuple[np.ndarray, ...]:
+        prefix, word, logprob, backoff = (column[begin : begin + _BLOCK] for column in branches)
+        history = histories.take(prefix)
+        weight, shorter, after = _backed_off(tables, history, word)
+        backed_off = weight + shorter if history[0] != ROOT else np.full_like(shorter, -np.inf)
+        logprob = np.where(np.isnan(logprob), backed_off, logprob)
+        if own is not None:
+            state = own[begin : begin + _BLOCK]
+            is_state = state != ROOT
+            new = tables.states[state[is_state.argmax()] :][: np.count_nonzero(is_state)]
+            new["backoff"], new["shorter"] = backoff[is_state], after[is_state]
+            np.copyto(after, state, where=is_state)
+        return history, word, logprob, after, np.exp(logprob) - np.exp(backed_off)
+
+    for block in in_parallel(prepared, range(0, len(branches.word), _BLOCK)):
+        _insert(tables, *successors, *block)
 
 
-@kernel
-def _make_room(
-    histories: np.ndarray, prefix: np.ndarray, first: np.ndarray, begin: int, end: int, used: int
-) -> None:
-    """Set `first[s + 1]` to where the successors of each state s in [begin, end) will start."""
-    for row in range(len(prefix)):
-        first[histories[prefix[row]] + 1] += 1
-    for state in range(begin, end):
-        first[state + 1], used = used, used + first[state + 1]
+def _backed_off(
+    tables: Tables, history: np.ndarray, word: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each history's back-off weight. Then, with that history one word shorter, the word's log
+    probability and the state after it."""
+    states = tables.states.take(history)
+    logprob, after = np.empty(len(word), np.float32), states["shorter"].copy()
+    _advance_all(tables, word, logprob, after)
+    return states["backoff"], logprob, after
 
 
 @kernel
 def _advance_all(
-    tables: Tables, state: np.ndarray, word: np.ndarray, logprob: np.ndarray, after: np.ndarray
+    tables: Tables,
+    word: np.ndarray,
+    logprob: np.ndarray,
+    state: np.ndarray,
 ) -> None:
     for row in range(len(word)):
-        ahead = min(row + _AHEAD, len(word) - 1)
-        expect_gram(tables, state[ahead], word[ahead])
-        logprob[row], after[row] = advance(tables, state[row], word[row])
+        if row + _AHEAD < len(word) and state[row + _AHEAD] != ROOT:
+            expect_gram(tables, state[row + _AHEAD], word[row + _AHEAD])
+        logprob[row], state[row] = advance(tables, state[row], word[row])
 
 
 @kernel
-def _insert(tables: Tables, grams: np.ndarray) -> None:
-    for row in range(len(grams)):
-        gram, ahead = grams[row], grams[min(row + _AHEAD, len(grams) - 1)]
-        expect_gram(tables, ahead.state, ahead.word)
-        if gram.state == ROOT:
-            tables.unigrams[gram.word] = gram
-        else:
-            tables.grams[gram_slot(tables.grams, gram.state, gram.word)] = gram
-
-
-@kernel
-def _list_successors(
+def _insert(
+    tables: Tables,
     first: np.ndarray,
-    words: np.ndarray,
+    successors: np.ndarray,
     surpluses: np.ndarray,
     history: np.ndarray,
     word: np.ndarray,
+    logprob: np.ndarray,
+    after: np.ndarray,
     surplus: np.ndarray,
 ) -> None:
     """Each `first[s + 1]` moves on, until it is where the next state's successors start."""
+    unigrams, grams = tables.unigrams, tables.grams
     for row in range(len(word)):
-        prefetch(first, history[min(row + _AHEAD, len(word) - 1)] + 1)
-        at = first[history[row] + 1]
-        words[at], surpluses[at], first[history[row] + 1] = word[row], surplus[row], at + 1
+        if row + _AHEAD < len(word):
+            expect_gram(tables, history[row + _AHEAD], word[row + _AHEAD])
+            prefetch(first, history[row + _AHEAD] + 1)
+        state = history[row]
+        gram = unigrams[word[row]] if state == ROOT else grams[gram_slot(grams, state, word[row])]
+        gram.state, gram.word, gram.logprob, gram.next = state, word[row], logprob[row], after[row]
+        at = first[state + 1]
+        successors[at], surpluses[at], first[state + 1] = word[row], surplus[row], at + 1

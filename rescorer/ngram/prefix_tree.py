@@ -4,15 +4,17 @@ import numpy as np
 
 from rescorer.features.keys import END_KEY, combine
 from rescorer.kernels.compiled import kernel
-from rescorer.kernels.hashing import new_table, set_default
+from rescorer.kernels.hashing import ABSENT, set_default
 from rescorer.ngram.look_up import BEFORE, HISTORY, ROWS, WORD, expect, look_up
 from rescorer.ngram.tables import Tables
 from rescorer.tokens import NO_PARENT, NO_TIMES, Tokens
 
+_NO_CLOCK = NO_TIMES.view(np.int32)
+
 
 def chains(tables: Tables, keys: np.ndarray, bounds: np.ndarray, times: np.ndarray) -> Tokens:
     """The sentences one after another, each followed by `</s>`."""
-    return Tokens(*_grow(*tables, keys, bounds, times, False)[:-1])
+    return _tokens(tables, keys, bounds, times, False)[0]
 
 
 def prefix_tree(
@@ -22,8 +24,22 @@ def prefix_tree(
     times: np.ndarray = NO_TIMES,
 ) -> tuple[Tokens, np.ndarray]:
     """The sentences with their common beginnings shared, and the `</s>` token of each."""
-    *columns, leaves = _grow(*tables, keys, bounds, times, True)
-    return Tokens(*columns), leaves
+    return _tokens(tables, keys, bounds, times, True)
+
+
+def _tokens(
+    tables: Tables, keys: np.ndarray, bounds: np.ndarray, times: np.ndarray, share: bool
+) -> tuple[Tokens, np.ndarray]:
+    most = len(keys) + len(bounds) - 1
+    token_keys, table = np.empty(most, np.int64), np.empty((ROWS, most + 1), np.int32)
+    logprob, spans = np.empty(most), np.empty((most, 2), np.float32)
+    leaves, known = np.empty(len(bounds) - 1, np.int32), np.empty((2 * most * share, 2), np.int64)
+    clock = times.view(np.int32) if len(times) else _NO_CLOCK
+    count = _grow(
+        *tables, keys, bounds, times, clock, known, token_keys, table, logprob, spans, leaves
+    )
+    word, parent, history = table[WORD, :count], table[BEFORE, :count], table[HISTORY, :count]
+    return Tokens(token_keys[:count], word, parent, history, logprob[:count], spans[:count]), leaves
 
 
 @kernel
@@ -36,27 +52,31 @@ def _grow(
     keys: np.ndarray,
     bounds: np.ndarray,
     times: np.ndarray,
-    share: bool,
-) -> tuple[np.ndarray, ...]:
-    """The columns of `Tokens`, then the leaves. Plain arrays cross into a kernel fastest."""
+    clock: np.ndarray,
+    known: np.ndarray,
+    token_keys: np.ndarray,
+    table: np.ndarray,
+    logprob: np.ndarray,
+    spans: np.ndarray,
+    leaves: np.ndarray,
+) -> int:
+    """Fill the last five, and count the tokens. `clock` is the bits of `times`. Tokens are shared
+    if `known` has room for a hash table. Plain arrays cross into a kernel fastest."""
     tables = Tables(vocabulary, unigrams, grams, states, order)
-    most = len(keys) + len(bounds) - 1
-    token_keys, table = np.empty(most, np.int64), np.empty((ROWS, most + 1), np.int32)
-    spans, leaves = np.empty((most, 2), np.float32), np.empty(len(bounds) - 1, np.int32)
-    known = new_table(most if share else 0)
-    clock = times.view(np.int32)
-    count = 0
+    for slot in range(len(known)):
+        known[slot, 0] = known[slot, 1] = ABSENT
+    count = np.int64(0)
     for sentence in range(len(leaves)):
-        previous = NO_PARENT
+        previous = np.int64(NO_PARENT)
         for position in range(bounds[sentence], bounds[sentence + 1] + 1):
             is_word = position < bounds[sentence + 1]
             is_timed = is_word and len(times) > 0
             key = keys[position] if is_word else END_KEY
             token = count
-            if share:
+            if len(known):
                 branch = combine(previous, key)
-                if is_timed:
-                    branch = combine(combine(branch, clock[position, 0]), clock[position, 1])
+                for edge in range(2 * is_timed):
+                    branch = combine(branch, np.int64(clock[position, edge]))
                 token = set_default(known, branch, count)
             if token == count:
                 count += 1
@@ -66,10 +86,8 @@ def _grow(
                     spans[token, edge] = times[position, edge] if is_timed else np.nan
             previous = token
         leaves[sentence] = previous
-    logprob = np.empty(count)
     look_up(tables, token_keys[:count], table, logprob)
-    word, parent, history = table[WORD][:count], table[BEFORE][:count], table[HISTORY][:count]
-    return token_keys[:count], word, parent, history, logprob, spans[:count], leaves
+    return count  # type: ignore[return-value]
 
 
 @kernel

@@ -113,11 +113,14 @@ def expect_gram(tables: Tables, state: int, word: int) -> None:
 
 @inner
 def advance(tables: Tables, state: int, word: int) -> tuple[float, int]:
-    """The log probability of `word` in `state`, and the state after it."""
+    """The log probability of `word` in `state`, and the state after it.
+
+    Another thread may insert longer n-grams meanwhile, so a free row may be filled as it is read.
+    """
     backoff = 0.0
     while state != ROOT:
         gram = tables.grams[gram_slot(tables.grams, state, word)]
-        if gram.state != FREE:
+        if gram.state == state:
             return backoff + gram.logprob, gram.next
         backoff += tables.states[state].backoff
         state = tables.states[state].shorter

@@ -31,16 +31,13 @@ class Vocabulary:
         A word that is not in normal form, such as `LIGHTS`, also answers to that form. Where
         several would, the word spelled that way has it, else the likeliest.
         """
-        by_claim = range(len(words)) if logprobs is None else np.argsort(-logprobs).tolist()
-        aliases = [
-            (normal, index)
-            for index in by_claim
-            if (normal := _as_one_word(words[index]))
-            and normal != words[index]
-            and " " not in normal
-        ]
-        keys = keys_of([*words, *(alias for alias, _ in aliases)])
-        ids = np.array([*range(len(words)), *(index for _, index in aliases)])
+        normal = list(map(_as_one_word, words))
+        odd = [index for index, word in enumerate(words) if normal[index] != word]
+        if logprobs is not None:
+            odd.sort(key=lambda index: -logprobs[index])
+        odd = [index for index in odd if normal[index] and " " not in normal[index]]
+        keys = keys_of([*words, *(normal[index] for index in odd)])
+        ids = np.append(np.arange(len(words)), np.array(odd, np.int64))
         spellings = np.frombuffer(bytearray("\n".join(words).encode()), np.uint8)
         return cls(spellings, index_keys(keys, ids), len(words))
 
@@ -89,21 +86,28 @@ class Vocabulary:
 
 def _as_one_word(word: str) -> str:
     """Its normal form, but a word of Chinese stays whole."""
+    if word.isalnum() and word.isascii():
+        return word.lower()
     normal = normalise(word)
     return normal if normal.isascii() else join_words(normal.split())
 
 
 @inner
 def word_id(table: np.ndarray, key: int) -> int:
-    return max(get(table, key), UNKNOWN)
+    found = get(table, key)
+    return UNKNOWN if found == ABSENT else found
+
+
+def word_ids(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    ids = np.empty(len(keys), np.int32)
+    _fill_ids(table, keys, ids)
+    return ids
 
 
 @kernel
-def word_ids(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    ids = np.empty(len(keys), np.int32)
+def _fill_ids(table: np.ndarray, keys: np.ndarray, ids: np.ndarray) -> None:
     for index in range(len(keys)):
         ids[index] = word_id(table, keys[index])
-    return ids
 
 
 @kernel

@@ -19,7 +19,8 @@ def is_plain(lines: bytes) -> bool:
     """
     if not len(lines):
         return True
-    marks = _marks(_SPACE, lines[0]) | _marks(lines[len(lines) - 1], _SPACE)
+    space: Any = np.uint8(_SPACE)  # of the bytes' own type, so that `_marks` compiles once
+    marks = _marks(space, lines[0]) | _marks(lines[len(lines) - 1], space)
     for position in range(1, len(lines)):  # free of branches, so that it vectorises
         marks = np.uint8(marks | _marks(lines[np.uint64(position - 1)], lines[np.uint64(position)]))
     return marks < _OPENS | _CLOSES

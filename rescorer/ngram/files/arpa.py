@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter
 from typing import IO, NamedTuple
@@ -26,11 +26,13 @@ from rescorer.io.progress import progress
 from rescorer.kernels.compiled import kernel
 from rescorer.kernels.hashing import ABSENT, get, index_keys
 from rescorer.kernels.threads import in_parallel
-from rescorer.ngram.files.listed import open_listing
-from rescorer.ngram.levels import Listing
+from rescorer.ngram.files.listed import listed_words
+from rescorer.ngram.levels import ngram_of_levels
 from rescorer.ngram.tables import NEVER, Level, Ngram
+from rescorer.ngram.vocabulary import Vocabulary
 
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 21
+_GROWTH = 32  # of a section's arrays, each time that they are full
 _NO_WORDS = np.zeros((0, 2), np.int64)  # the table of words, while the 1-grams are read
 _LN_10 = np.log(10)
 _DATA = re.compile(rb"(?:^|\n)[ \t]*\\data\\", re.IGNORECASE)
@@ -64,36 +66,52 @@ def read_arpa(stream: IO[bytes]) -> Ngram:
     counts = {int(order): int(count) for order, count in _COUNT.findall(header)}
     limits.ORDER.check(max(counts, default=0))
     try:
-        listing = _listing(sections, counts)
+        vocabulary, levels = _levels(sections, counts)
     except InputError:
         deque(sections, 0)  # a cut-off file or a wrong heading is the cause to name
         _check_headings(headings, counts)
         raise
     _check_headings(headings, counts)
-    return listing.ngram()
+    return ngram_of_levels(vocabulary, levels)
 
 
-def _listing(sections: Iterator[tuple[int, Iterator[_Piece]]], counts: dict[int, int]) -> Listing:
+def _levels(
+    sections: Iterator[tuple[int, Iterator[_Piece]]], counts: dict[int, int]
+) -> tuple[Vocabulary, list[Level]]:
     pieces = list(next(sections, (1, ()))[1])
-    levels = [_level(piece, _NO_WORDS) for piece in pieces]
-    _check_count(1, sum(len(level.words) for level in levels), counts)
+    listed = _section(1, pieces, _NO_WORDS, counts.get(1, 0))
     spelled = [word for one in pieces for word in _UNIGRAM.findall(one.text, one.begin, one.end)]
     words = [word.decode(errors="backslashreplace") for word in spelled]
-    listing, id_of = open_listing(words, Level(*map(np.concatenate, zip(*levels, strict=True))))
+    vocabulary, unigrams, id_of = listed_words(words, listed.logprob, listed.backoff)
     table = index_keys(split_keys(b" ".join(spelled), 1)[0], id_of.astype(np.int64))
-    for order, more in sections:
-        limits.ORDER.check(order)
-        placed = list(in_parallel(lambda piece: listing.placed(_level(piece, table)), more))
-        _check_count(order, sum(len(one.hashes) for one in placed), counts)
-        listing.add_order(placed)
-    return listing
+    longer = [_section(order, more, table, counts.get(order, 0)) for order, more in sections]
+    return vocabulary, [unigrams, *longer]
 
 
-def _check_count(order: int, found: int, counts: dict[int, int]) -> None:
-    listed = counts.get(order, 0)
+def _section(order: int, pieces: Iterable[_Piece], table: np.ndarray, listed: int) -> Level:
+    """`listed` is the header's count. It may be false, so room is made only as lines come."""
+    limits.ORDER.check(order)
+    whole, found = _empty_level(0, order), 0
+    for level in in_parallel(lambda piece: _level(piece, table), pieces):
+        done, found = found, found + len(level.words)
+        if found > listed:
+            break
+        if found > len(whole.words):
+            earlier, whole = whole, _empty_level(min(listed, _GROWTH * found), order)
+            for column, values in zip(whole, earlier, strict=True):
+                column[:done] = values[:done]
+        for column, values in zip(whole, level, strict=True):
+            column[done:found] = values
     if found != listed or (order == 1 and not found):
         follow = "more" if found > listed else f"{found:,}"
         raise InputError(f"the header lists {listed:,} {order}-grams, but {follow} follow")
+    return whole
+
+
+def _empty_level(count: int, order: int) -> Level:
+    """Pages that are never written cost nothing."""
+    logprob, backoff = np.empty(count, np.float32), np.empty(count, np.float32)
+    return Level(np.empty((count, order), np.int32), logprob, backoff)
 
 
 def _check_headings(headings: list[int], counts: dict[int, int]) -> None:
@@ -139,13 +157,12 @@ def _headings(text: bytes, at: int) -> Iterator[re.Match[bytes]]:
 
 def _level(piece: _Piece, table: np.ndarray) -> Level:
     order, text, begin, end, lines_before = piece
-    room = (end - begin) // (2 * order + 2) + 1  # pages that are not reached cost nothing
-    level = Level(np.empty((room, order), np.int32), *np.empty((2, room), np.float32))
+    level = _empty_level((end - begin) // (2 * order + 2) + 1, order)
     count, problem, position = _scan(text, begin, end, table, *level)
     if problem:
         line = lines_before + count_lines(text[:position]) + 1
         raise InputError(f"line {line}: {_CAUSES[problem]}")
-    return Level(level.words[:count], level.logprob[:count].copy(), level.backoff[:count].copy())
+    return Level(*(column[:count] for column in level))
 
 
 @kernel

@@ -4,11 +4,14 @@ After a header and quantisation tables come the unigrams, a bit-packed array for
 order, and the words. The trie runs backwards: an entry's children are the words before it.
 """
 
+from itertools import accumulate
+
 import numpy as np
 
 from rescorer import limits
 from rescorer.errors import InputError
-from rescorer.ngram.files.listed import ngram_from_listing
+from rescorer.ngram.files.listed import listed_words
+from rescorer.ngram.levels import ngram_of_levels
 from rescorer.ngram.tables import NEVER, Level, Ngram
 
 MAGIC = b"Trie Language Model"
@@ -28,15 +31,16 @@ class _Cursor:
             raise InputError("the Sphinx model is cut off")
         return np.frombuffer(self._data, dtype, count, begin)
 
-    def take_packed(self, count: int, widths: list[int]) -> list[np.ndarray]:
-        """The fields of `count` entries, stored lowest bit first."""
-        packed = self.take("u1", (count * sum(widths) + 7) // 8 + 8)
-        windows = np.ndarray(len(packed) - 7, "<u8", packed, strides=(1,))  # 8 bytes from each
-        bit = np.arange(count) * sum(widths)
-        fields = []
-        for width in widths:
-            fields.append(windows[bit >> 3].astype(np.int64) >> (bit & 7) & (1 << width) - 1)
-            bit += width
+    def take_packed(self, count: int, widths: list[int]) -> np.ndarray:
+        """A row for each field of `count` entries, which are stored lowest bit first."""
+        size = sum(widths)
+        packed = self.take("u1", (count * size + 7) // 8 + 8)
+        fields = np.empty((len(widths), count), np.uint32)
+        for field, offset, width in zip(fields, accumulate([0, *widths]), widths, strict=False):
+            for entry in range(min(count, 8)):  # every eighth entry starts at the same bit
+                byte, bit = divmod(entry * size + offset, 8)
+                windows = np.ndarray(len(field[entry::8]), "<u8", packed, byte, (size,))
+                field[entry::8] = windows >> bit & (1 << width) - 1
         return fields
 
 
@@ -62,6 +66,7 @@ def parse_sphinx(data: bytes) -> Ngram:
             widths += [_QUANTUM_BITS, counts[length].bit_length()]
             word, backoff, logprob, first_child = cursor.take_packed(stored + 1, widths)
             backoff, first_child = quanta[2 * length - 3][backoff[:real]], first_child[: real + 1]
+            first_child = first_child.astype(np.int64)
         else:
             word, logprob = cursor.take_packed(stored + 1, widths)
             backoff = np.zeros(real, np.float32)
@@ -74,7 +79,9 @@ def parse_sphinx(data: bytes) -> Ngram:
     listed = spellings.decode(errors="backslashreplace").split("\0")[:-1]
     _require(len(listed) == counts[0] and " ".join(listed).split() == listed)
     _require(all((level.logprob < 1).all() and (level.backoff < 100).all() for level in levels))
-    return ngram_from_listing(listed, levels)
+    vocabulary, levels[0], id_of = listed_words(listed, levels[0].logprob, levels[0].backoff)
+    levels[1:] = [level._replace(words=id_of[level.words]) for level in levels[1:]]
+    return ngram_of_levels(vocabulary, levels)
 
 
 def _nats(values: np.ndarray) -> np.ndarray:
