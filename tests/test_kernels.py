@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rescorer.engine.compiling import WORK, model_without_words
+from rescorer.kernels import cache
+from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.sorting import best_first
 
 KERNEL = """
@@ -49,6 +52,22 @@ def test_a_kernel_is_cached_until_a_constant_that_it_imports_changes(run, tmp_pa
 def test_a_kernel_runs_where_no_cache_can_be_written(run, tmp_path):
     (tmp_path / "file").touch()
     assert run(1, tmp_path / "file" / "cache") == ["2", "0"]
+
+
+def test_a_callee_is_compiled_once_whatever_constants_its_callers_give(monkeypatch):
+    monkeypatch.setattr(cache, "folders", list)
+
+    @inner
+    def plus(number, step):
+        return number + step
+
+    @inner
+    def plus_three(number):
+        return plus(plus(number, 1), 2)
+
+    assert kernel(lambda number: plus(plus_three(number), 4))(10) == 17
+    assert len(plus.copy.signatures) == 1
+    assert gc.isenabled()
 
 
 @given(st.lists(st.integers(-3, 3), max_size=40))

@@ -123,9 +123,13 @@ def rank(
     for column in range(len(weights)):
         for index in range(len(totals)):
             totals[index] += weights[column] * columns[column, index]
-    order = best_first(totals)
-    shares = np.exp(confidence_scale * (totals - totals[order[0]]))
-    return order, totals, shares / total_of(shares)
+    order, shares = best_first(totals), np.zeros(len(totals))
+    for index in range(len(totals)):
+        shares[index] = np.exp(confidence_scale * (totals[index] - totals[order[0]]))
+    whole = total_of(shares)
+    for index in range(len(totals)):
+        shares[index] /= whole
+    return order, totals, shares
 
 
 def listed_features(share: float, scores: dict[str, float]) -> list[float]:

@@ -91,7 +91,8 @@ def _distinct(
     keys: np.ndarray, bounds: np.ndarray, totals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Which sentences to keep, in order, with their keys and bounds. None if a total is NaN."""
-    kept, kept_keys, kept_bounds = np.empty_like(bounds), np.empty_like(keys), np.zeros_like(bounds)
+    kept, kept_keys = np.empty(len(totals), np.int64), np.empty(len(keys), np.int64)
+    kept_bounds = np.zeros(len(bounds), np.int64)
     seen, count = new_table(len(totals)), 0
     if np.isfinite(total_of(totals)):
         for index in best_first(totals):

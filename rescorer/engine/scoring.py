@@ -164,10 +164,14 @@ def _lm_columns(
 
     A word that the conversation, the prompt or a phrase has `taught` is not unknown.
     """
-    unknown = word == UNKNOWN
-    if len(taught):
-        known = index_keys(taught, np.zeros(len(taught), np.int64))
-        for token in range(len(word)):
-            unknown[token] &= get(known, key[token]) == ABSENT
-    lengths = path_sums(word != END, parent, leaves)
-    return unknown, path_sums(logprob, parent, leaves), lengths, path_sums(unknown, parent, leaves)
+    known = index_keys(taught, np.zeros(len(taught), np.int64))
+    unknown, is_word, is_oov = (
+        np.empty(len(word), np.bool_),
+        np.empty(len(word)),
+        np.empty(len(word)),
+    )
+    for token in range(len(word)):
+        unknown[token] = word[token] == UNKNOWN and get(known, key[token]) == ABSENT
+        is_word[token], is_oov[token] = word[token] != END, unknown[token]
+    lengths, oov = path_sums(is_word, parent, leaves), path_sums(is_oov, parent, leaves)
+    return unknown, path_sums(logprob, parent, leaves), lengths, oov

@@ -71,21 +71,21 @@ def _eight_bytes(text: bytes | np.ndarray, at: int) -> int:
 @kernel
 def split_keys(lines: bytes, line_count: int) -> tuple[np.ndarray, np.ndarray]:
     """Keys and bounds of the space-separated words on each of `line_count` lines."""
-    return _split(lines, line_count, np.int64(0))[:2]  # a constant would compile its own copy
+    return _split(lines, line_count, 0)[:2]
 
 
 @kernel
 def plain_keys(lines: bytes, line_count: int) -> tuple[np.ndarray, np.ndarray]:
     """As `split_keys`, in lower case. There are no bounds if the lines need more than that."""
     if is_plain(lines):
-        keys, bounds, lines_found = _split(lines, line_count, np.int64(_LOWER_CASE))
+        keys, bounds, lines_found = _split(lines, line_count, _LOWER_CASE)
         if lines_found == line_count:
             return keys, bounds
     return np.empty(0, np.int64), np.empty(0, np.int64)
 
 
 @kernel
-def _split(lines: bytes, line_count: int, case_bits: Any) -> tuple[np.ndarray, np.ndarray, int]:
+def _split(lines: bytes, line_count: int, case_bits: int) -> tuple[np.ndarray, np.ndarray, int]:
     """Gaps are found first, with no branch at word ends, which a processor cannot foresee."""
     gaps, gap_count = np.empty(len(lines) + 1, np.int64), np.uint64(0)
     for position in range(len(lines)):

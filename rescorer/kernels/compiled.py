@@ -1,5 +1,6 @@
 """How this package compiles its inner loops. Numba is configured here and nowhere else."""
 
+import gc
 from collections.abc import Callable
 from functools import cache, partial, wraps
 from typing import Any, TypeVar, cast
@@ -8,14 +9,20 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
-from numba.extending import intrinsic, overload
+from numba.core.types import unliteral
+from numba.extending import intrinsic
 
 from rescorer.io.progress import tell_of_wait
 from rescorer.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": False,  # or a kernel would take it from its first caller
+    "no_cfunc_wrapper": True,
+}
 
 # Numba tests a signed index for being negative, so the hottest loops count in unsigned numbers.
 ONE = np.uint64(1)
@@ -34,9 +41,9 @@ def inner(function: Function) -> Function:
     def from_python(*arguments: Any) -> Any:
         return alone()(*arguments)
 
-    # This way Numba compiles no entry for Python, nor a copy for each constant argument.
-    options: Any = _OPTIONS | {"_nrt": False, "forceinline": True}
-    overload(from_python, jit_options=options, strict=False)(lambda *_: function)
+    # Kernels call a copy of their own, which needs no entry for Python.
+    copy = _dispatcher(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+    vars(from_python).update(copy=copy, _numba_type_=numba.typeof(copy))
     return cast(Function, from_python)
 
 
@@ -45,34 +52,50 @@ def arithmetic(function: Function) -> Function:
     return _compile(function, fastmath=True)
 
 
-class _Notice(event.Listener):
-    given = False
+class _Compiling(event.Listener):
+    """Tells of the wait, and rests the garbage collector, which would take a tenth of it."""
+
+    told = False
+    outermost: object = None  # Numba compiles one function at a time, with its callees inside it
 
     def on_start(self, started: event.Event) -> None:
-        if not self.given and started.data["dispatcher"].__module__.startswith("rescorer"):
-            self.given = True
-            tell_of_wait("Compiling. Each feature does so once on a machine, in up to a minute.")
+        if not started.data["dispatcher"].__module__.startswith("rescorer"):
+            return
+        if not self.told:
+            self.told = True
+            tell_of_wait("Compiling. Each feature does so once on a machine, in under a minute.")
+        if gc.isenabled():
+            self.outermost = started.data
+            gc.disable()
 
     def on_end(self, ended: event.Event) -> None:
-        pass
+        if ended.data is self.outermost:
+            self.outermost = None
+            gc.enable()
 
 
-event.register("numba:compile", _Notice())
+event.register("numba:compile", _Compiling())
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    dispatcher: Any = numba.njit(**_OPTIONS, **options)(function)
-    if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        dispatcher._cache = KernelCache(function)
+    dispatcher = _dispatcher(function, **options)
+    dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
+
+
+def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:
+    dispatcher: Any = numba.njit(**_OPTIONS | options)(function)
+    # Called from a kernel, it would be compiled again for each constant that it is given.
+    typed = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda given, named: typed([*map(unliteral, given)], named)
+    return dispatcher
 
 
 def bound(function: Function, *fixed: Any, like: tuple[Any, ...]) -> Callable[..., Any]:
     """A kernel with its first arguments fixed, for calls so short that Numba's look at the
     argument types would dominate. The other arguments must have the types of those in `like`."""
-    compile_for = getattr(function, "compile", None)  # there is none with NUMBA_DISABLE_JIT
     types = tuple(map(numba.typeof, (*fixed, *like)))
-    return partial(compile_for(types) if compile_for else function, *fixed)
+    return partial(cast(Any, function).compile(types), *fixed)
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:

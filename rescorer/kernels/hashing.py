@@ -43,6 +43,16 @@ def set_default(table: np.ndarray, key: int, value: int) -> int:
 
 
 @kernel
+def doubled(table: np.ndarray) -> np.ndarray:
+    """The same pairs, with room for as many keys again."""
+    larger = new_table(len(table))
+    for slot in range(len(table)):
+        if table[slot, 1] != ABSENT:
+            set_default(larger, table[slot, 0], table[slot, 1])
+    return larger
+
+
+@kernel
 def index_keys(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
     """A table of these pairs. Of a key given twice, the first value counts."""
     table = new_table(len(keys))

@@ -9,6 +9,8 @@ from rescorer import limits
 from rescorer.features.keys import combine
 from rescorer.kernels.compiled import kernel
 from rescorer.kernels.grouping import group_by
+from rescorer.kernels.growing import with_room
+from rescorer.kernels.hashing import doubled, new_table, set_default
 from rescorer.search.graph import Graph, sweep
 
 NO_WORD = 0  # the key of an empty arc
@@ -41,34 +43,35 @@ def _search(
     """
     # Entries are: regret, minus the node, the arc taken, the step before it.
     queue: list[Any] = [(0.0, 0, -1, -1)]
-    steps = [(0, 0, 0)][:0]  # the arc taken, the step before it, a hash of the words so far
-    expanded = {(0, 0): True}
-    expanded.clear()
-    found, bounds = [0][:0], [0][:0]
-    while queue and len(bounds) < count:
+    steps = [(0, 0, 0)]  # the arc taken, the step before it, a hash of the words so far
+    steps.pop()
+    expanded = new_table(len(backward))  # from a node and a text to its step
+    found, stops, paths = np.empty(0, np.int64), np.zeros(count + 1, np.int64), 0
+    while len(queue) and paths < count:
         regret, minus_node, arc, before = heapq.heappop(queue)
-        node, text = -minus_node, steps[before][2] if before >= 0 else 0
+        node, text, step = -minus_node, steps[before][2] if before >= 0 else 0, len(steps)
         if arc >= 0 and keys[arc] != NO_WORD:
             text = combine(text, keys[arc])
-        if (node, text) in expanded:
+        if 2 * step + 1 >= len(expanded):
+            expanded = doubled(expanded)
+        if set_default(expanded, combine(text, node), step) != step:
             continue
-        expanded[node, text] = True
         steps.append((arc, before, text))
-        step = len(steps) - 1
-        for onward in arcs[first[node] : first[node + 1]]:
+        for at in range(first[node], first[node + 1]):
+            onward = np.int64(arcs[at])
             loss = backward[node] - (backward[target[onward]] + score[onward])
             if loss < np.inf:
-                heapq.heappush(
-                    queue, (regret + loss, -np.int64(target[onward]), np.int64(onward), step)
-                )
+                heapq.heappush(queue, (regret + loss, -np.int64(target[onward]), onward, step))
         if node == len(backward) - 1:
-            path = [0][:0]
+            stop, last = stops[paths], step
             while steps[step][0] >= 0:
-                path.append(steps[step][0])
-                most_words -= keys[path[-1]] != NO_WORD
-                step = steps[step][1]
-            if most_words < 0 and len(bounds):
+                most_words -= keys[steps[step][0]] != NO_WORD
+                stop, step = stop + 1, steps[step][1]
+            if most_words < 0 and paths:
                 break
-            found.extend(path[::-1])
-            bounds.append(len(found))
-    return np.array(found), np.array(bounds)
+            found = with_room(found, stops[paths], stop)
+            for at in range(stop - 1, stops[paths] - 1, -1):
+                found[at], last = steps[last][0], steps[last][1]
+            paths += 1
+            stops[paths] = stop
+    return found[: stops[paths]], stops[1 : paths + 1]

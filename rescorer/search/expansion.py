@@ -8,6 +8,7 @@ from rescorer import limits
 from rescorer.features.keys import combine
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.grouping import group_by
+from rescorer.kernels.growing import with_room
 from rescorer.kernels.hashing import ABSENT, set_default
 from rescorer.kernels.sorting import best_first
 from rescorer.ngram.tables import Tables, advance, start_state
@@ -67,8 +68,8 @@ def _expand(
     states[0].score, states[0].deficit, states[0].link, states[0].before = 0.0, 0.0, -1, -1
     states[0].history = start_state(scoring.tables)
     states[0].old_history = start_state(scoring.old_tables)
-    first_state = np.ones(node_count + 1, np.int32)
-    first_state[0] = arc_count = 0
+    first_state = np.empty(node_count + 1, np.int64)
+    first_state[0], first_state[1], arc_count = 0, 1, 0
     merged = np.empty((0, 2), np.int64)
     for node in range(1, node_count):
         begin, arriving = first_state[node], 0
@@ -78,10 +79,8 @@ def _expand(
         reached, share = arc_count + arriving, first[node + 1] / len(incoming)
         if reached > most * min(1, _HEAD_START + share):
             return -int(reached / share), arcs[:0]
-        if begin + arriving > len(states):
-            states = _grown(states, begin, begin + arriving)
-        if arc_count + arriving > len(arcs):
-            arcs = _grown(arcs, arc_count, arc_count + arriving)
+        states = with_room(states, begin, begin + arriving)
+        arcs = with_room(arcs, arc_count, arc_count + arriving)
         slots = 2 * arriving + 1 if cap > 1 else 1
         if slots > len(merged):
             merged = np.empty((2 * slots, 2), np.int64)
@@ -94,7 +93,7 @@ def _expand(
         _rank_states(states[begin:end])
         arc_count += arriving
         first_state[node + 1] = end
-    return int(first_state[-1]), arcs[:arc_count]
+    return first_state[node_count], arcs[:arc_count]
 
 
 @inner
@@ -112,7 +111,8 @@ def _arrive(
 
     With a single slot in `merged`, all paths merge.
     """
-    merged[:, 1] = ABSENT
+    for slot in range(len(merged)):
+        merged[slot, 1] = ABSENT
     end, count = begin, 0
     for link in into:
         word = links.word[link]
@@ -173,8 +173,9 @@ def _keep_best(states: np.ndarray, begin: int, end: int, arcs: np.ndarray, cap: 
     scores = np.empty(end - begin)
     for index in range(end - begin):
         scores[index] = states[begin + index].score
-    moved_to = np.full(end - begin, -1)
-    moved_to[best_first(scores)[:cap]] = 0
+    moved_to, order = np.empty(end - begin, np.int64), best_first(scores)
+    for place in range(len(order)):
+        moved_to[order[place]] = 0 if place < cap else -1
     kept = begin
     for index in range(end - begin):
         if moved_to[index] == 0:
@@ -188,11 +189,3 @@ def _keep_best(states: np.ndarray, begin: int, end: int, arcs: np.ndarray, cap: 
             arcs[count].target = target
             count += 1
     return count
-
-
-@kernel
-def _grown(rows: np.ndarray, used: int, needed: int) -> np.ndarray:
-    larger = np.empty(needed + needed // 2, rows.dtype)
-    for index in range(used):
-        larger[index] = rows[index]
-    return larger
