@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -112,6 +113,11 @@ def overridden(weights: Weights, overrides: Weights | None, unknown_advantage: f
         weights = with_lm_weight(weights, overrides["lm"], unknown_advantage)
         weights |= {"unigram": 0.0} if is_own else {}
     return weights | ({"guard": 0.0} if is_own else {}) | overrides
+
+
+def weighted_sum(scores: Mapping[str, np.ndarray], weights: Mapping[str, float]) -> np.ndarray:
+    """Of the columns that are known so far, by candidate."""
+    return np.array([weights[name] for name in scores]) @ np.array([*scores.values()])
 
 
 @kernel

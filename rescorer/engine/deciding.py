@@ -1,9 +1,9 @@
 """The fourth stage: from score columns to an order, with confidences."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from rescorer.columns.weights import ACOUSTIC, LM_COLUMNS, Tuning, Weights, rank
 from rescorer.engine.comparing import differences_of
@@ -15,7 +15,7 @@ from rescorer.proposals.candidates import Lead
 _OF_ONE_LANGUAGE = (*LM_COLUMNS, "old_lm", "first_pass_lm", "reranker", "pretrained")
 
 
-class Decision(NamedTuple):
+class Decision(Struct, frozen=True):
     weights: Weights  # those in force, in the order of the columns
     order: list[int]  # the candidates, best first
     # The rest are by candidate.

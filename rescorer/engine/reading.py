@@ -1,6 +1,9 @@
 """The first stage: what the decoder offers, as candidates."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from rescorer.columns.phrases import Phrases
 from rescorer.columns.weights import Weights, overridden
@@ -16,7 +19,7 @@ if TYPE_CHECKING:
 LATTICE_TOP = 10
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True):
     moment: Moment
     candidates: Candidates
     weights: Weights  # the model's for this kind of first pass, with the record's own
@@ -24,7 +27,7 @@ class Reading(NamedTuple):
     searched: "Searched | None"  # the lattice that the candidates came from
 
     def with_candidates(self, candidates: Candidates) -> "Reading":
-        return Reading(self.moment, candidates, *self[2:])
+        return replace(self, candidates=candidates)
 
 
 def read(model: "Rescorer", moment: Moment, tuning: bool) -> Reading:

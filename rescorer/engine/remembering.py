@@ -1,9 +1,9 @@
 """The last stage: what a conversation keeps of a turn."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from rescorer.engine.deciding import Decision
 from rescorer.engine.scoring import Scored
@@ -16,7 +16,7 @@ from rescorer.records import Name, Record
 from rescorer.text.agreement import word_beliefs
 
 
-class _Turn(NamedTuple):
+class _Turn(Struct, frozen=True):
     """All that the next state is made from. Most results are never asked for theirs."""
 
     before: State
@@ -32,7 +32,7 @@ class _Turn(NamedTuple):
         """The winner's words, as sure as the candidates that hold them."""
         keys, belief = _believed_words(*self.sentences, self.winner, self.shares)
         rows = turn_rows(self.id, self.speaker, keys, belief)
-        return self.before.with_heard_turn(self.id, rows, self.model, self.carried)
+        return self.before.with_turn(self.id, rows, self.model, self.carried)
 
 
 def after_rescoring(scored: Scored, decision: Decision, model: str) -> State | Callable[[], State]:
@@ -65,5 +65,7 @@ def _believed_words(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The winner's words, and for each the share of the candidates that hold it."""
     own = keys[bounds[winner] : bounds[winner + 1]]
-    place_of, beliefs = word_beliefs(keys, bounds, shares)
-    return own, np.array([min(beliefs[get(place_of, key)], 1.0) for key in own])
+    (place_of, beliefs), belief = word_beliefs(keys, bounds, shares), np.empty(len(own))
+    for at in range(len(own)):
+        belief[at] = min(beliefs[get(place_of, own[at])], 1.0)
+    return own, belief

@@ -5,10 +5,12 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from rescorer.acoustics.word_times import has_times, lend_times, word_times
 from rescorer.columns.column import Question
-from rescorer.columns.weights import REPLACED
+from rescorer.columns.weights import REPLACED, weighted_sum
 from rescorer.engine.reading import Reading
 from rescorer.kernels.compiled import kernel
 from rescorer.kernels.hashing import ABSENT, get, index_keys
@@ -37,7 +39,7 @@ class Detail(NamedTuple):
     predictions: Predictions
 
 
-class Scored(NamedTuple):
+class Scored(Struct, frozen=True):
     reading: Reading
     candidates: Candidates  # the reading's, with all their scores
     words: list[list[Word] | None]  # by candidate, with borrowed times where it had none
@@ -46,8 +48,7 @@ class Scored(NamedTuple):
 
     @property
     def totals(self) -> np.ndarray:
-        weights, scores = self.reading.weights, self.candidates.scores
-        return np.sum([weights[name] * column for name, column in scores.items()], axis=0)
+        return weighted_sum(self.candidates.scores, self.reading.weights)
 
 
 class _Tree(NamedTuple):
@@ -73,7 +74,7 @@ def score(model: "Rescorer", readings: Sequence[Reading], tuning: bool = False) 
             for one in records
         ]
         records = [
-            Scored(one.reading, one.candidates.with_scores({column.name: values}), *one[2:])
+            replace(one, candidates=one.candidates.with_scores({column.name: values}))
             for one, values in zip(records, column.score_many(questions), strict=True)
         ]
     return records
@@ -82,7 +83,7 @@ def score(model: "Rescorer", readings: Sequence[Reading], tuning: bool = False) 
 def _with_lm_columns(
     model: "Rescorer", reading: Reading, tree: _Tree, predictions: Predictions
 ) -> Scored:
-    moment, candidates, _, phrases, _ = reading
+    moment, candidates, phrases = reading.moment, reading.candidates, reading.phrases
     lm, sentences, scores = model.lm, candidates.sentences, {}
     tokens, leaves, spoken, words = tree
     learned = lm.learned_words(tokens, predictions)

@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
+from msgspec import Struct
 
 from rescorer.lm.state import State
 from rescorer.records import Record
@@ -15,14 +17,15 @@ if TYPE_CHECKING:
     from rescorer.glossary import Glossary
     from rescorer.lm.corpus import Fitting
     from rescorer.ngram.tables import Ngram
+    from rescorer.ngram.wording import Wording
 
 _PROMPT_WORDS = 1000
+_SHORT_PROMPT = 1000  # characters
 
 Value = TypeVar("Value")
 
 
-@dataclass(frozen=True, slots=True)
-class Moment:
+class Moment(Struct, frozen=True):
     """What is known around one utterance. Parts never read the record's `text` or `words`."""
 
     record: Record
@@ -31,7 +34,7 @@ class Moment:
     heard: np.ndarray  # its words before this turn, oldest first; see state.HEARD
     carried: Mapping[str, bytes]  # what each part's `carry` left after the previous turn
     standing: "Glossary | None" = None  # the model's glossary, which holds for every record
-    _computed: dict[str, Any] = field(default_factory=dict, init=False)
+    _computed: dict[str, Any] = {}
 
     def once(self, name: str, compute: Callable[[], Value]) -> Value:
         """`compute()`, which must depend on this moment alone. A lattice asks each part twice."""
@@ -56,8 +59,16 @@ class Moment:
 
 def prompt_keys(record: Record, ngram: "Ngram") -> np.ndarray:
     """The last words of the record's prompt, in the model's words."""
-    words = ngram.vocabulary.wording.encode([record.prompt or ""], [record.language])
-    return words.keys[-_PROMPT_WORDS:]
+    prompt = record.prompt or ""
+    read = _remembered_keys if len(prompt) <= _SHORT_PROMPT else _last_keys
+    return read(ngram.vocabulary.wording, prompt, record.language)
+
+
+def _last_keys(wording: "Wording", prompt: str, language: str | None) -> np.ndarray:
+    return wording.encode([prompt], [language]).keys[-_PROMPT_WORDS:]
+
+
+_remembered_keys = lru_cache(1024)(_last_keys)  # a system asks the same things again and again
 
 
 class Mixture(NamedTuple):

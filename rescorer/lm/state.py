@@ -18,14 +18,13 @@ from rescorer.records import Name
 HEARD = np.dtype([("key", "i8"), ("turn", "u4"), ("speaker", "u2"), ("weight", "u2")])
 CERTAIN = 65535
 REMEMBERED_WORDS = 3000
-TERMS = (
-    "terms"  # what carries the rare words of turns that are known to be right, as they are spelled
-)
+TERMS = "terms"  # in `carries`: the rare words of turns known to be right, as they are spelled
 
 _KEPT_WORDS = REMEMBERED_WORDS + 200  # so that a resent turn sees all that it saw at first
 _CARRIED_TURNS = 4
 _FORMAT = 1
 _UNNAMED = (None, "")
+_NO_BELIEF = np.zeros(0)
 
 Carried = Mapping[str, bytes]
 
@@ -40,9 +39,8 @@ class State:
 
     def before(self, turn_id: Name | None, model: str) -> tuple[np.ndarray, Carried]:
         """What a turn may know. If it was sent before, that is what it knew then."""
-        heard, carries = self.heard, self._carries_of(model)
-        if rows := self._rows(turn_id):
-            turn = _turn_hash(turn_id)
+        turn, heard, carries = _turn_hash(turn_id), self.heard, self._carries_of(model)
+        if rows := self._rows(turn):
             position = next((at for at, carry in enumerate(carries) if carry[0] == turn), 0)
             heard, carries = heard[: rows.start], carries[:position]
         return heard[-REMEMBERED_WORDS:], carries[-1][1] if carries else {}
@@ -50,31 +48,20 @@ class State:
     def with_turn(
         self, turn_id: Name | None, rows: np.ndarray, model: str, carried: Carried
     ) -> "State":
-        """Add a turn (see `turn_rows`), or replace the one with its id."""
-        if (old := self._rows(turn_id)) is None:
-            return self.with_new_turn(turn_id, rows, model, carried)
-        turn, earlier = _turn_hash(turn_id), self._carries_of(model)
-        carries = tuple((t, {**was, **carried} if t == turn else was) for t, was in earlier)
-        return State(_joined(self.heard[: old.start], rows, self.heard[old.stop :]), model, carries)
+        """Add a turn (see `turn_rows`), or replace the one with its id.
 
-    def with_heard_turn(
-        self, turn_id: Name | None, rows: np.ndarray, model: str, carried: Carried
-    ) -> "State":
-        """Add a result's turn. Sent again, it replaces only other words that were a result too."""
-        if (old := self._rows(turn_id)) is None:
-            return self.with_new_turn(turn_id, rows, model, carried)
+        A result does not replace words that are known to be right, nor the same words.
+        """
+        turn, carries = _turn_hash(turn_id), self._carries_of(model)
+        if (old := self._rows(turn)) is None:
+            if carries or carried:
+                carries += ((turn, {**(carries[-1][1] if carries else {}), **carried}),)
+            return State(_joined(self.heard, rows), model, carries[-_CARRIED_TURNS:])
         was = self.heard[old]
-        if was["weight"][-1] == CERTAIN or np.array_equal(was["key"], rows["key"]):
+        if not _is_known(rows) and (_is_known(was) or np.array_equal(was["key"], rows["key"])):
             return self
-        return self.with_turn(turn_id, rows, model, carried)
-
-    def with_new_turn(
-        self, turn_id: Name | None, rows: np.ndarray, model: str, carried: Carried
-    ) -> "State":
-        carries = self._carries_of(model)
-        if carries or carried:
-            carries += ((_turn_hash(turn_id), {**(carries[-1][1] if carries else {}), **carried}),)
-        return State(_joined(self.heard, rows), model, carries[-_CARRIED_TURNS:])
+        carries = tuple((t, {**held, **carried} if t == turn else held) for t, held in carries)
+        return State(_joined(self.heard[: old.start], rows, self.heard[old.stop :]), model, carries)
 
     def carrying(self, turn_id: Name | None, model: str, carried: Carried) -> "State":
         """With `carried` known from this turn on. A turn with no id is the last."""
@@ -106,10 +93,10 @@ class State:
     def _carries_of(self, model: str) -> tuple[tuple[int, Carried], ...]:
         return self.carries if model == self.model else ()
 
-    def _rows(self, turn_id: Name | None) -> slice | None:
-        if not _turn_hash(turn_id) or not len(self.heard):
+    def _rows(self, turn: int) -> slice | None:
+        if not turn or not len(self.heard):
             return None
-        begin, end = _find_turn(self.heard, _turn_hash(turn_id))
+        begin, end = _find_turn(self.heard, turn)
         return slice(begin, end) if begin < end else None
 
 
@@ -121,9 +108,9 @@ _DECODER = msgspec.msgpack.Decoder(
 def turn_rows(
     turn_id: Name | None, speaker: Name | None, keys: np.ndarray, belief: np.ndarray | None = None
 ) -> np.ndarray:
-    """The HEARD rows of one turn. Its words are certain, unless `belief` says otherwise."""
+    """The HEARD rows of one turn. Without a `belief` in each word, it is known to be right."""
     rows, is_known = np.empty(len(keys) + 1, HEARD), belief is None
-    belief = np.ones(len(keys)) if belief is None else belief
+    belief = _NO_BELIEF if belief is None else belief
     _fill_rows(rows, keys, belief, _turn_hash(turn_id), speaker_hash(speaker), is_known)
     return rows
 
@@ -134,6 +121,10 @@ def speaker_hash(speaker: Name | None) -> int:
 
 def _turn_hash(name: Name | None) -> int:
     return 0 if name in _UNNAMED else zlib.crc32(str(name).encode(errors="replace")) or 1
+
+
+def _is_known(rows: np.ndarray) -> bool:
+    return rows["weight"][-1] == CERTAIN
 
 
 def _joined(*pieces: np.ndarray) -> np.ndarray:
@@ -149,8 +140,8 @@ def _fill_rows(
         row = rows[index]
         row.key, row.turn, row.speaker, row.weight = END_KEY, turn, speaker, CERTAIN - 1 + is_known
         if index < len(keys):
-            teaches = keys[index] != UNKNOWN_KEY
-            row.key, row.weight = keys[index], teaches * belief[index] * CERTAIN
+            sure = (1.0 if is_known else belief[index]) * (keys[index] != UNKNOWN_KEY)
+            row.key, row.weight = keys[index], sure * CERTAIN
 
 
 @kernel

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from rescorer.columns.column import Column, Question
+from rescorer.columns.weights import weighted_sum
 from rescorer.errors import InputError, import_extra, located
 from rescorer.features.keys import END_KEY
 from rescorer.lm.part import Moment
@@ -72,7 +73,7 @@ class Pretrained(Column):
         """The candidates near enough to the leader for this column to change the winner."""
         if weights is None:
             return np.arange(len(candidates.hypotheses))
-        totals = np.sum([weights[name] * one for name, one in candidates.scores.items()], axis=0)
+        totals = weighted_sum(candidates.scores, weights)
         best = np.argsort(-totals, kind="stable")[:_MOST_CONTENDERS]
         return best[totals[best[0]] - totals[best] < _REACH * abs(weights[self.name])]
 
