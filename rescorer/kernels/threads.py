@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice, pairwise
-from operator import call
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -35,8 +34,3 @@ def over_rows(work: Callable[[slice], Output], count: int) -> list[Output]:
     """`work` on each of the slices that together cover `count` rows."""
     edges = [*range(0, count, _ROWS_A_TASK), count]
     return list(in_parallel(work, (slice(*pair) for pair in pairwise(edges))))
-
-
-def side_by_side(*tasks: Callable[[], object], rows: int) -> None:
-    """With few `rows` to work on, they take turns: a thread would cost more."""
-    list((in_parallel if rows > _ROWS_A_TASK else map)(call, tasks))
