@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from isal.isal_zlib import crc32
+from isal.isal_zlib import crc32, crc32_combine
 
 from rescorer.errors import InputError
 from rescorer.io.files import open_output, open_text
@@ -26,6 +26,8 @@ from rescorer.io.files import open_output, open_text
 FORMAT, VERSION = "rescorer-model", 2
 MANIFEST = "model.json"
 OUR_FILE = re.compile(r"[\w.]+-(?P<checksum>[0-9a-f]{8})\.(npy|bin)|\..*\.partial")
+
+_BLOCK_BYTES, _PART_BYTES = 1 << 19, 1 << 24
 
 Manifest = dict[str, Any]
 
@@ -106,11 +108,21 @@ def files_named(manifest: Manifest) -> set[str]:
 
 
 def file_checksum(path: Path) -> str:
-    checksum, block = 0, memoryview(bytearray(1 << 19))
-    with path.open("rb", buffering=0) as stream:
-        while size := stream.readinto(block):
-            checksum = crc32(block[:size], checksum)
-    return f"{checksum:08x}"
+    """CRC-32. The parts of a large file are read side by side."""
+
+    def of_part(begin: int) -> tuple[int, int]:
+        checksum, length, block = 0, 0, memoryview(bytearray(_BLOCK_BYTES))
+        with path.open("rb", buffering=0) as stream:
+            stream.seek(begin)
+            while size := stream.readinto(block[: _PART_BYTES - length]):
+                checksum, length = crc32(block[:size], checksum), length + size
+        return checksum, length
+
+    whole, begins = 0, range(0, path.stat().st_size, _PART_BYTES)
+    with ThreadPoolExecutor(4) as pool:
+        for checksum, length in (pool.map if len(begins) > 1 else map)(of_part, begins):
+            whole = crc32_combine(whole, checksum, length)
+    return f"{whole:08x}"
 
 
 def _contents_checksum(contents: Any) -> str:

@@ -112,7 +112,7 @@ def _find_rows(
             found[row] = set_default(index, key, row) if adding else get(index, key)
             added += found[row] == row
         if ahead < len(words):
-            key = np.int64(0)
+            key = 0
             for column in range(order):
                 key = (key + words[ahead, column] + 1) * FACTOR
             waiting[ahead & (_AHEAD - 1)] = key = combine(order, key)

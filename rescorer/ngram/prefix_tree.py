@@ -65,9 +65,9 @@ def _grow(
     tables = Tables(vocabulary, unigrams, grams, states, order)
     for slot in range(len(known)):
         known[slot, 0] = known[slot, 1] = ABSENT
-    count = np.int64(0)
+    count = 0
     for sentence in range(len(leaves)):
-        previous = np.int64(NO_PARENT)
+        previous = NO_PARENT
         for position in range(bounds[sentence], bounds[sentence + 1] + 1):
             is_word = position < bounds[sentence + 1]
             is_timed = is_word and len(times) > 0
@@ -87,7 +87,7 @@ def _grow(
             previous = token
         leaves[sentence] = previous
     look_up(tables, token_keys[:count], table, logprob)
-    return count  # type: ignore[return-value]
+    return count
 
 
 @kernel
