@@ -21,6 +21,7 @@ from isal.isal_zlib import crc32, crc32_combine
 
 from rescorer.errors import InputError
 from rescorer.io.files import open_output, open_text
+from rescorer.io.progress import progress
 
 # Version 2 added fields that have defaults, so a folder of version 1 reads as it is.
 FORMAT, VERSION = "rescorer-model", 2
@@ -50,7 +51,8 @@ def write_folder(
     files: list[_File] = []
     encoded = _encode(contents, files)
     with ThreadPoolExecutor(4) as pool:  # so that waiting for the disk overlaps
-        list(pool.map(lambda file: _write(folder, file, durable), files))
+        written = pool.map(lambda file: _write(folder, file, durable), files)
+        list(progress(written, "Saving", "files", len(files)))
     manifest = {
         "format": FORMAT,
         "version": VERSION,

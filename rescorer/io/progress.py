@@ -7,10 +7,12 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def progress(items: Iterable[Item], doing: str, unit: str = "records") -> Iterable[Item]:
+def progress(
+    items: Iterable[Item], doing: str, unit: str = "records", total: int | None = None
+) -> Iterable[Item]:
     from tqdm import tqdm
 
-    return tqdm(items, desc=doing, unit=f" {unit}", delay=1, leave=False, disable=None)
+    return tqdm(items, doing, total, unit=f" {unit}", delay=1, leave=False, disable=None)
 
 
 def tell_of_wait(message: str) -> None:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rescorer.io.progress import progress
 from rescorer.kernels.compiled import kernel, prefetch
 from rescorer.kernels.threads import in_parallel, over_rows
 from rescorer.ngram.tables import (
@@ -135,7 +136,8 @@ def _add_order(
             np.copyto(after, state, where=is_state)
         return history, word, logprob, after, np.exp(logprob) - np.exp(backed_off)
 
-    for block in in_parallel(prepared, range(0, len(branches.word), _BLOCK)):
+    begins = range(0, len(branches.word), _BLOCK)
+    for block in progress(in_parallel(prepared, begins), "Building tables", "blocks", len(begins)):
         _insert(tables, *successors, *block)
 
 

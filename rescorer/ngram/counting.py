@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rescorer.io.progress import progress
 from rescorer.kernels.compiled import kernel, prefetch
 from rescorer.kernels.threads import in_parallel
 from rescorer.tokens import BEGIN, END
 
 _PLACE = 0xFFFFFFFF  # the low half of an entry; the high half is what it is sorted by
-_PLACES_A_TASK = 1 << 18
+_PLACES_A_TASK = 1 << 16
 _FEW = 24  # places that are sorted by insertion
 _AHEAD = 24
 
@@ -39,13 +40,16 @@ def count_ngrams(text: np.ndarray, size: int, order: int) -> list[Counted]:
     orders = [Counted(nothing, nothing, np.arange(size, dtype=np.int32), seen.copy())]
     orders[0].seen[BEGIN] = 0
     for length in range(2, order + 1):
-        longer, starts = _extended(orders[-1].word, starts, seen, entries, text, length < order)
+        longer, starts = _extended(
+            length, orders[-1].word, starts, seen, entries, text, length < order
+        )
         orders.append(longer)
         seen = longer.seen
     return orders
 
 
 def _extended(
+    length: int,
     word: np.ndarray,
     starts: np.ndarray,
     seen: np.ndarray,
@@ -53,8 +57,9 @@ def _extended(
     row_at: np.ndarray,
     again: bool,
 ) -> tuple[Counted, np.ndarray]:
-    """The next order. Row r has the places `entries[starts[r]:][:seen[r]]`, and `row_at` gives the
-    row at each place. If it is to be extended `again`, those are brought up to date."""
+    """The n-grams of this `length`. Row r of the order below has the places
+    `entries[starts[r]:][:seen[r]]`, and `row_at` gives the row at each place. If the order is to
+    be extended `again`, those are brought up to date."""
     tasks = list(_tasks(starts[: len(word)], len(entries)))
 
     def sort(task: slice) -> int:
@@ -65,7 +70,8 @@ def _extended(
             entries[start : start + count].sort()
         return _count_distinct(*rows, entries)
 
-    firsts = np.cumsum([0, *in_parallel(sort, tasks)]).tolist()
+    sizes = progress(in_parallel(sort, tasks), f"Sorting {length}-grams", "blocks", len(tasks))
+    firsts = np.cumsum([0, *sizes]).tolist()
     longer = Counted(*(np.empty(firsts[-1], np.int32) for _ in Counted._fields))
     new_starts = np.empty(firsts[-1] * again, np.int32)
 
@@ -73,7 +79,8 @@ def _extended(
         rows = tasks[at].start, tasks[at].stop, word, starts, seen
         _list_distinct(*rows, entries, firsts[at], *longer, new_starts, row_at)
 
-    list(in_parallel(fill, range(len(tasks))))
+    filled = in_parallel(fill, range(len(tasks)))
+    list(progress(filled, f"Counting {length}-grams", "blocks", len(tasks)))
     return longer, new_starts
 
 

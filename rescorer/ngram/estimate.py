@@ -4,6 +4,7 @@ import numpy as np
 
 from rescorer import limits
 from rescorer.errors import InputError
+from rescorer.io.progress import progress
 from rescorer.kernels.compiled import kernel
 from rescorer.kernels.threads import over_rows
 from rescorer.ngram.building import Branches, build_ngram
@@ -42,7 +43,7 @@ def _kneser_ney(orders: list[Counted]) -> list[Branches]:
     """With probabilities in place of their logs."""
     lower = np.full(1, 1 / (len(orders[0].word) - 1), np.float32)  # uniform over all but `<s>`
     backoff, trie = np.ones(1, np.float32), []
-    while orders:
+    for _ in progress(range(len(orders)), "Smoothing", "orders"):
         grams = orders.pop(0)
         if orders:  # count the distinct words before, where there can be any
             contexts = tally(orders[0].suffix, len(grams.word))
@@ -103,7 +104,7 @@ def _discounts(seen: np.ndarray | int) -> np.ndarray:
 def _witten_bell(orders: list[Counted]) -> list[Branches]:
     """A history seen N times with T distinct successors keeps T / (N + T) for the others."""
     possible, trie = len(orders[0].word) - 1, []
-    for grams in orders:
+    for grams in progress(orders, "Smoothing", "orders"):
         total = np.bincount(grams.prefix, grams.seen)
         kinds = np.bincount(grams.prefix, grams.seen > 0)
         unseen = possible - kinds

@@ -1,6 +1,6 @@
 """A corpus as one run of word numbers, four bytes a word. It is taken in a piece at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -9,12 +9,13 @@ from rescorer import limits
 from rescorer.features.keys import keys_of, split_keys
 from rescorer.kernels.compiled import kernel
 from rescorer.kernels.hashing import index_keys, set_default
+from rescorer.kernels.threads import in_parallel
 from rescorer.ngram.counting import tally
 from rescorer.ngram.vocabulary import SPECIAL_WORDS, Vocabulary
 from rescorer.ngram.wording import Wording
 from rescorer.tokens import BEGIN, END
 
-TEXTS_A_PIECE = 8192
+_TEXTS_A_PIECE = 8192
 _SPACE = 32
 _WORDS = limits.Limit(2_000_000_000, "words and sentence marks in a corpus")  # places are int32
 
@@ -35,23 +36,26 @@ class RunningText:
         self._pieces: list[np.ndarray] = list(after._pieces) if after else []
         self._numbers = self._index(0)
         self.word_count: int = after.word_count if after else 0
-        remaining, tags = iter(texts), iter(languages)
-        while some := list(islice(remaining, TEXTS_A_PIECE)):
-            self.add(some, list(islice(tags, len(some))))
+        for split in in_parallel(_split, self._lines(iter(texts), iter(languages))):
+            self._add(*split)
 
-    def add(self, texts: Sequence[str], languages: Sequence[str | None] = ()) -> None:
-        lines = self.wording.lines(texts, languages)
-        keys, bounds = split_keys(lines, len(texts))
+    def _lines(
+        self, texts: Iterator[str], languages: Iterator[str | None]
+    ) -> Iterator[tuple[bytes, int]]:
+        while some := list(islice(texts, _TEXTS_A_PIECE)):
+            yield self.wording.lines(some, list(islice(languages, len(some)))), len(some)
+
+    def _add(self, lines: bytes, keys: np.ndarray, bounds: np.ndarray, spans: np.ndarray) -> None:
+        size = len(keys) + 2 * (len(bounds) - 1)
         self.word_count += len(keys)
-        _WORDS.check(sum(map(len, self._pieces)) + len(keys) + 2 * len(texts))
+        _WORDS.check(sum(map(len, self._pieces)) + size)
         if 2 * (len(self._words) + len(keys)) > len(self._numbers):
             self._numbers = self._index(2 * len(keys) + len(self._words))
-        piece, is_new = np.empty(len(keys) + 2 * len(texts), np.int32), np.empty(len(keys), bool)
+        piece, is_new = np.empty(size, np.int32), np.empty(len(keys), bool)
         _number(keys, bounds, self._numbers, len(self._words), piece, is_new)
         self._pieces.append(piece)
-        in_word = np.frombuffer(b" " + lines + b" ", np.uint8) > _SPACE
-        edges = np.flatnonzero(in_word[1:] != in_word[:-1]).reshape(-1, 2)
-        self._words += [lines[begin:end].decode() for begin, end in edges[is_new].tolist()]
+        new = spans[np.flatnonzero(is_new)].tolist()
+        self._words += [lines[begin:end].decode() for begin, end in new]
 
     def vocabulary(self, min_count: int = 1) -> Vocabulary:
         """The words seen at least `min_count` times."""
@@ -74,6 +78,14 @@ class RunningText:
         """A table from key to number, with room for that many more."""
         keys = keys_of(self._words)
         return index_keys(np.resize(keys, len(keys) + room), np.arange(len(keys)))
+
+
+def _split(piece: tuple[bytes, int]) -> tuple[bytes, np.ndarray, np.ndarray, np.ndarray]:
+    """Some lines, given with their number; their keys and bounds; and where each word stands."""
+    lines, count = piece
+    in_word = np.frombuffer(b" " + lines + b" ", np.uint8) > _SPACE
+    spans = np.flatnonzero(in_word[1:] != in_word[:-1]).reshape(-1, 2)
+    return lines, *split_keys(lines, count), spans
 
 
 @kernel

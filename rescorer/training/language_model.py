@@ -95,4 +95,5 @@ class LmTrainer:
 
 
 def _running_text(records: Sequence[Record], after: RunningText) -> RunningText:
-    return RunningText(map(reference_of, records), after, (one.language for one in records))
+    texts = [one.text or reference_of(one) for one in records]
+    return RunningText(texts, after, [one.language for one in records])

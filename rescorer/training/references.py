@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rescorer.errors import InputError, located
@@ -19,17 +19,20 @@ Transcribed = FilePath | Iterable[RecordLike | FilePath]
 _MOST_BLANK, _FEW_BLANK = 0.25, 10  # a share of the records, and a number of them
 
 
-def referenced(
-    given: Transcribed, what: str, compacted: Callable[[Record], Record] = lambda record: record
-) -> list[Record]:
-    records = list(map(compacted, records_in(given)))
+def referenced(given: Transcribed, what: str) -> list[Record]:
+    return checked(list(records_in(given)), what)
+
+
+def checked(records: list[Record], what: str) -> list[Record]:
+    """The same records, if there are some, each has a reference, and few of those are blank."""
     if not records:
         raise InputError(f"{what} is empty")
-    for record in records:
+    doubtful = [one for one in records if not one.text or one.text.isspace()]
+    for record in doubtful:
         if record.reference is None:
             with located(record.read_from):
                 reference_of(record)
-    _check_blanks(records, what)
+    _check_blanks([one for one in doubtful if not one.words], len(records), what)
     return records
 
 
@@ -48,13 +51,12 @@ def records_in(given: Transcribed) -> Iterator[Record]:
             yield Record(text=item)
 
 
-def _check_blanks(records: list[Record], what: str) -> None:
+def _check_blanks(blank: list[Record], count: int, what: str) -> None:
     """Exports leave untranscribed rows blank. Taken for silence, they teach dropping words."""
-    blank = [one for one in records if not one.words and not (one.text or "").strip()]
-    if len(blank) > max(_MOST_BLANK * len(records), _FEW_BLANK):
+    if len(blank) > max(_MOST_BLANK * count, _FEW_BLANK):
         with located(blank[0].read_from):
             raise InputError(
-                f"{len(blank):,} of the {len(records):,} references in {what} are blank; "
+                f"{len(blank):,} of the {count:,} references in {what} are blank; "
                 "leave them out with --skip-untranscribed, or write [silence] if nothing was said"
             )
     if blank:

@@ -1,9 +1,8 @@
 """From records to a model: the n-gram, the context parts, the columns and the weights."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
-from itertools import chain, islice
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,19 +11,16 @@ from rescorer.columns.pretrained.column import Pretrained
 from rescorer.engine import Rescorer
 from rescorer.engine.first_pass import has_several_sources
 from rescorer.errors import InputError, import_extra
-from rescorer.features.place import with_packed_regions
 from rescorer.io.files import FilePath
 from rescorer.lm.combined import LanguageModel
-from rescorer.ngram.running_text import TEXTS_A_PIECE, RunningText
-from rescorer.ngram.wording import Wording
 from rescorer.records import Record
 from rescorer.storage.loading import open_model
 from rescorer.storage.registry import part_classes
 from rescorer.text.styles import Style, check_style
 from rescorer.training.combiner import with_combiner
-from rescorer.training.language import language_of
 from rescorer.training.language_model import LmTrainer
-from rescorer.training.references import Transcribed, records_in, referenced
+from rescorer.training.reading import read_dev, read_for_training
+from rescorer.training.references import Transcribed
 from rescorer.training.reranking import LEAST_LISTS, with_reranker
 from rescorer.training.respelling import with_adapted_judge
 from rescorer.training.split import folds
@@ -34,8 +30,6 @@ log = logging.getLogger(__name__)
 
 CONTEXTS = ("time", "place", "prosody", "topic", "memory")
 
-_MOST_HELD_CHARACTERS = 40_000_000  # of text, as records for the context parts to learn from
-_LANGUAGE_SAMPLE = 2_000  # records
 _LEAST_TO_SPLIT = 20  # records
 _DEV_SHARE, _MOST_DEV_RECORDS = 10, 20_000  # one part in ten, but no more than this
 
@@ -65,19 +59,14 @@ def train(
         import_extra("torch", "neural")  # before any long work
     pretrained = Pretrained.open(settings["pretrained"]) if settings.get("pretrained") else None
     given = open_model(base).lm if base else None
-    remaining = records_in(records)
-    first = list(islice(remaining, _LANGUAGE_SAMPLE))
-    wording = Wording(given.ngram.vocabulary if given else None, language_of(first), learning=True)
-    more_text = RunningText(wording=wording)
-    everything = referenced(
-        _held(chain(first, remaining), more_text), "the corpus", with_packed_regions
-    )
-    decoded = sum(map(_has_one_decoder, everything))
-    combining = any(map(has_several_sources, everything))
+    everything, more_text = read_for_training(records, given.ngram.vocabulary if given else None)
+    heard = [one for one in everything if one.hypotheses or one.lattice]
+    combining = sum(map(has_several_sources, heard))
+    decoded = len(heard) - combining
     if settings.get("corrections") and decoded < LEAST_LISTS:
         raise InputError(f"corrections need {LEAST_LISTS} or more records with decoder output")
     if dev is not None:
-        fitting, held_out = everything, referenced(dev, "the dev set", with_packed_regions)
+        fitting, held_out = everything, read_dev(dev)
     elif contexts or given or settings or decoded or combining:
         fitting, held_out = _split(everything)
     else:
@@ -126,27 +115,6 @@ def train(
 
 def _has_one_decoder(record: Record) -> bool:
     return record.decoded and not has_several_sources(record)
-
-
-def _held(records: Iterable[Record], more_text: RunningText) -> Iterator[Record]:
-    """All but the bare sentences past the first few million words, which go to `more_text`."""
-    room, waiting = _MOST_HELD_CHARACTERS, []
-    for record in records:
-        text = record.text
-        if room < 0 and text is not None and _is_bare(record):
-            waiting.append(text)
-            if len(waiting) == TEXTS_A_PIECE:
-                more_text.add(waiting)
-                waiting = []
-        else:
-            room -= len(text or "")
-            yield record
-    if waiting:
-        more_text.add(waiting)
-
-
-def _is_bare(record: Record) -> bool:
-    return record == Record(record.id, text=record.text, read_from=record.read_from)
 
 
 def _contexts(context: str | Collection[str]) -> frozenset[str]:

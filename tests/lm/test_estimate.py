@@ -104,9 +104,9 @@ def test_a_corpus_taken_in_pieces_and_on_threads_gives_the_same_model(monkeypatc
         "kernels.threads._ROWS_A_TASK": 7,
         "ngram.counting._PLACES_A_TASK": 50,
         "ngram.building._BLOCK": 100,
-        "ngram.running_text.TEXTS_A_PIECE": 9,
-        "training.train.TEXTS_A_PIECE": 9,
-        "training.train._MOST_HELD_CHARACTERS": 300,
+        "ngram.running_text._TEXTS_A_PIECE": 9,
+        "training.reading._RECORDS_AT_ONCE": 9,
+        "training.reading._MOST_HELD_CHARACTERS": 300,
     }.items():
         module, _, constant = name.rpartition(".")
         monkeypatch.setattr(import_module(f"rescorer.{module}"), constant, value)
