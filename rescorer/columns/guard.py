@@ -73,10 +73,12 @@ class Guard:
         return bool(limits_ngram or self.denial or self.context is not None)
 
     @cached_property
-    def _numbers(self) -> np.ndarray:
+    def _numbers(self) -> tuple[float, ...]:
         context = inf if self.context is None else self.context
         lengths, margins = (self.added, self.dropped), (self.margin, self.written_margin)
-        return np.array([*lengths, *margins, self.names, self.unknown, context, self.denial], float)
+        return tuple(
+            map(float, (*lengths, *margins, self.names, self.unknown, context, self.denial))
+        )
 
 
 # For weights that were fitted with no guard in mind: only what no dev set would have shown.
@@ -95,11 +97,12 @@ def _taken_back(
     weights: np.ndarray,
     roles: np.ndarray,
     own_weights: tuple[float, float, float],
-    numbers: np.ndarray,
+    numbers: tuple[float, ...],
 ) -> np.ndarray:
     first_pass_weight, lm_weight, oov_weight = own_weights
     guard = np.zeros(len(differences))
-    for row, one in enumerate(differences):
+    for row in range(len(differences)):
+        one = differences[row]
         choice = row - one.place
         if one.source != one.place:  # what was proposed is for the columns to judge
             guard[row] = guard[choice + one.source]
@@ -126,7 +129,7 @@ def _unearned(
     trained: float,
     learned: float,
     lm_weight: float,
-    numbers: np.ndarray,
+    numbers: tuple[float, ...],
 ) -> float:
     """`general` includes `context` and `trained`."""
     most_added, most_dropped, margin, written_margin, names, unknown, most_context, denial = numbers

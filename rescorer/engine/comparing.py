@@ -9,12 +9,14 @@ from rescorer.columns.weights import PARTS, REPLACED
 from rescorer.engine.scoring import Scored
 from rescorer.features.keys import NO_KEYS
 from rescorer.kernels.compiled import inner, kernel
-from rescorer.kernels.hashing import ABSENT, get, new_table, set_default
+from rescorer.kernels.hashing import get, new_table, set_default
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.denial import is_denial
 from rescorer.lm.memory import Memory
 from rescorer.lm.prompt import Prompt
-from rescorer.tokens import END, UNKNOWN
+from rescorer.ngram.vocabulary import word_ids
+from rescorer.text.agreement import word_beliefs
+from rescorer.tokens import END, UNKNOWN, Sentences
 
 _REPEATING_PARTS = {Memory.name, Prompt.name}
 _DIGIT = re.compile(r"\d")
@@ -43,16 +45,19 @@ def differences_of(
     is_written = is_cased or text.rstrip().endswith((".", "?", "!"))
     names = _names(text, is_cased, lm.language == "en")
 
+    wording, words = lm.ngram.vocabulary.wording, candidates.model_words
+    insisted = tokens.key[unknown] if scores["oov"].item(0) else NO_KEYS
+    if len(insisted) and not is_written:
+        insisted = _undoubted(insisted, words, decoder[: candidates.decoded])
+
     differences = np.zeros(len(leaves), DIFFERENCE)
     _compare_words(
         differences,
-        *candidates.model_words,
+        *words,
         decoder,
         candidates.decoded,
-        lm.ngram.vocabulary.wording.encode([" ".join(names)], [record.language]).keys
-        if names
-        else NO_KEYS,
-        tokens.key[unknown] if scores["oov"].item(0) else NO_KEYS,
+        wording.encode([" ".join(names)], [record.language]).keys if names else NO_KEYS,
+        insisted,
         bool(predictions) and is_denial(candidates.keys_of(0)),
         is_written,
         is_foreign,
@@ -79,6 +84,15 @@ def _names(text: str, is_cased: bool, is_english: bool) -> list[str]:
     return names
 
 
+def _undoubted(keys: np.ndarray, words: Sentences, decoder: np.ndarray) -> np.ndarray:
+    """Those that most of the decoder's list holds, by number or by the decoder's belief."""
+    beliefs = np.exp(np.minimum(decoder - decoder[0], 0.0))
+    place_of, by_belief = word_beliefs(*words, beliefs)
+    _, holders = word_beliefs(*words, np.ones(len(decoder)))
+    places = word_ids(place_of, keys)
+    return keys[(2 * holders[places] > len(decoder)) | (by_belief[places] > _SURE * beliefs.sum())]
+
+
 @kernel
 def _compare_words(
     differences: np.ndarray,
@@ -87,89 +101,67 @@ def _compare_words(
     decoder: np.ndarray,
     decoded: int,
     names: np.ndarray,
-    unknown: np.ndarray,
+    insisted: np.ndarray,
     denies: bool,
     is_written: bool,
     is_foreign: bool,
 ) -> None:
     # Each distinct word gets a number. The choice's come first, and are those below `own`.
-    numbers, words = new_table(bounds[decoded]), np.empty(bounds[decoded], np.int64)
+    size, length = bounds[decoded], bounds[1]
+    numbers, words = new_table(size), np.empty(size, np.int64)
     count = own = 0
-    for position in range(len(words)):
+    for position in range(size):
         words[position] = set_default(numbers, keys[position], count)
         count += words[position] == count
-        own = count if position < bounds[1] else own
-    is_name = _marked(numbers, names, count)
-    is_insisted = _marked(numbers, unknown, count)
-    if len(unknown) and not is_written:
-        _unmark_doubted(is_insisted, words, bounds, decoder[:decoded])
-    name_count = insisted_count = 0
-    for word in range(own):
-        name_count += is_name[word]
-        insisted_count += is_insisted[word]
+        own = count if position < length else own
+    is_name, is_insisted = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    name_count = _mark(is_name, numbers, names, own)
+    insisted_count = _mark(is_insisted, numbers, insisted, own)
 
-    choice, holder = words[: bounds[1]], np.full(count, -1)
-    slack = len(choice) // _WORDS_FOR_ONE_MORE
-    for place, one in enumerate(differences):
-        one.place = one.source = place
-        if not 0 < place < decoded:
-            continue
-        text = words[bounds[place] : bounds[place + 1]]
+    holder, slack = np.zeros(count, np.int64), length // _WORDS_FOR_ONE_MORE
+    for place in range(len(differences)):
+        differences[place].place = differences[place].source = place
+    for place in range(1, decoded):
         kept = new = names_kept = insisted_kept = 0
-        for word in text:
+        added = bounds[place + 1] - bounds[place] - length
+        for position in range(bounds[place], bounds[place + 1]):
+            word = words[position]
             if holder[word] != place:
                 holder[word] = place
                 kept, new = kept + (word < own), new + (word >= own)
-                names_kept += word < own and is_name[word]
-                insisted_kept += word < own and is_insisted[word]
-        added = len(text) - len(choice)
+                names_kept += is_name[word]
+                insisted_kept += is_insisted[word]
+        shorter, longer = (place, 0) if added < 0 else (0, place)
+        one = differences[place]
         one.decoder = min(decoder[place] - decoder[0], 0.0)
-        one.nested = _is_within(text, choice) if added < 0 else _is_within(choice, text)
+        one.nested = _is_within(words, bounds, shorter, longer)
         one.added = added if one.nested else added - max(min(added, slack), -slack)
-        one.changed, one.empty = max(own - kept, new, 1), len(text) == 0
+        one.changed, one.empty = max(max(own - kept, new), 1), added == -length
         one.loops = added - (kept + new - own) > 1 + slack
         one.written, one.denial = is_written, denies
         # One word may be a whole sentence, which only punctuation shows.
-        one.loses_name = names_kept < name_count or (is_written and one.nested and added < 0)
-        one.loses_unknown = insisted_kept < insisted_count or is_foreign
-
-
-@kernel
-def _marked(numbers: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
-    marks = np.full(count, False)
-    for key in keys:
-        word = get(numbers, key)
-        if word != ABSENT:
-            marks[word] = True
-    return marks
-
-
-@kernel
-def _unmark_doubted(
-    marks: np.ndarray, words: np.ndarray, bounds: np.ndarray, decoder: np.ndarray
-) -> None:
-    """Leave the words that most of the list holds, by number or by the decoder's belief."""
-    holder = np.full(len(marks), -1)
-    holders, beliefs, total = np.zeros(len(marks)), np.zeros(len(marks)), 0.0
-    for place in range(len(decoder)):
-        belief = np.exp(min(decoder[place] - decoder[0], 0.0))
-        total += belief
-        for word in words[bounds[place] : bounds[place + 1]]:
-            if holder[word] != place:
-                holder[word] = place
-                holders[word] += 1
-                beliefs[word] += belief
-    for word in range(len(marks)):
-        marks[word] &= 2 * holders[word] > len(decoder) or beliefs[word] > _SURE * total
+        one.loses_name = (names_kept < name_count) | (is_written & one.nested & (added < 0))
+        one.loses_unknown = (insisted_kept < insisted_count) | is_foreign
 
 
 @inner
-def _is_within(shorter: np.ndarray, longer: np.ndarray) -> bool:
-    """Whether leaving words out of one makes the other."""
-    found = 0
-    for word in longer:
-        found += found < len(shorter) and shorter[found] == word
-    return found == len(shorter)
+def _mark(marks: np.ndarray, numbers: np.ndarray, keys: np.ndarray, own: int) -> int:
+    """Mark those of the choice's words that have these keys, and count them."""
+    count = 0
+    for at in range(len(keys)):
+        word = get(numbers, keys[at])
+        if 0 <= word < own:
+            count, marks[word] = count + 1 - marks[word], 1
+    return count
+
+
+@inner
+def _is_within(words: np.ndarray, bounds: np.ndarray, shorter: int, longer: int) -> bool:
+    """Whether leaving words out of one text makes the other."""
+    found = bounds[shorter]
+    for position in range(bounds[longer], bounds[longer + 1]):
+        found += found < bounds[shorter + 1] and words[found] == words[position]
+    return found == bounds[shorter + 1]
 
 
 @kernel
@@ -187,12 +179,13 @@ def _compare_contexts(
     """The three log probabilities are with no context, with all but repeats, and with all."""
     # Along the way to each token. The last row, which stays 0, is NO_PARENT's.
     sums = np.zeros((len(word) + 1, 3))
-    for token, before in enumerate(parent):
-        counts = ended or word[token] != END
+    for token in range(len(word)):
+        before, counts = parent[token], ended | (word[token] != END)
         sums[token, 0] = sums[before, 0] + counts * (logprob[token] - unrepeated[token])
         sums[token, 1] = sums[before, 1] + (word[token] == UNKNOWN and not unknown[token])
         sums[token, 2] = sums[before, 2] + counts * (unrepeated[token] - alone[token])
-    for place, one in enumerate(differences):
+    for place in range(len(leaves)):
+        one = differences[place]
         one.context = sums[leaves[place], 0] - sums[leaves[0], 0]
         one.taught = sums[leaves[place], 1] - sums[leaves[0], 1]
         one.trained = sums[leaves[place], 2] - sums[leaves[0], 2]

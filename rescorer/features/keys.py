@@ -68,33 +68,30 @@ def _eight_bytes(text: bytes | np.ndarray, at: int) -> int:
     return value
 
 
-@kernel
 def split_keys(lines: bytes, line_count: int) -> tuple[np.ndarray, np.ndarray]:
     """Keys and bounds of the space-separated words on each of `line_count` lines."""
-    return _split(lines, line_count, 0)[:2]
+    return line_keys(lines, line_count, False)
 
 
-@kernel
 def plain_keys(lines: bytes, line_count: int) -> tuple[np.ndarray, np.ndarray]:
     """As `split_keys`, in lower case. There are no bounds if the lines need more than that."""
-    if is_plain(lines):
-        keys, bounds, lines_found = _split(lines, line_count, _LOWER_CASE)
-        if lines_found == line_count:
-            return keys, bounds
-    return np.empty(0, np.int64), np.empty(0, np.int64)
+    return line_keys(lines, line_count, True)
 
 
 @kernel
-def _split(lines: bytes, line_count: int, case_bits: int) -> tuple[np.ndarray, np.ndarray, int]:
-    """Gaps are found first, with no branch at word ends, which a processor cannot foresee."""
+def line_keys(lines: bytes, line_count: int, plain: bool) -> tuple[np.ndarray, np.ndarray]:
+    """For kernels: `plain_keys` or `split_keys`."""
     gaps, gap_count = np.empty(len(lines) + 1, np.int64), np.uint64(0)
+    if plain and not is_plain(lines):
+        return gaps[:0], gaps[:0]
+    # Gaps are found first, with no branch at word ends, which a processor cannot foresee.
     for position in range(len(lines)):
         gaps[gap_count] = position
         gap_count += np.uint64(lines[np.uint64(position)] <= _SPACE)
     gaps[gap_count] = len(lines)
-    keys, bounds = np.empty(gap_count + np.uint64(1), np.int64), np.zeros(line_count + 1, np.int64)
-    count, line = _hash_words(lines, gaps[: len(keys)], case_bits, keys, bounds)
-    return keys[:count], bounds, line
+    keys, bounds = np.empty(np.int64(gap_count) + 1, np.int64), np.zeros(line_count + 1, np.int64)
+    count, lines_found = _hash_words(lines, gaps[: len(keys)], plain * _LOWER_CASE, keys, bounds)
+    return keys[:count], bounds[: 0 if plain and lines_found != line_count else len(bounds)]
 
 
 @inner

@@ -11,7 +11,15 @@ FACTOR = 0x2545F4914F6CDD1D  # odd, for hashing a run of keys as a polynomial
 @kernel
 def new_table(capacity: int) -> np.ndarray:
     """Rows of (key, value), with room for `capacity` keys. Keys must be well mixed."""
-    return np.full((2 * capacity + 1, 2), ABSENT, np.int64)
+    table = np.empty((2 * capacity + 1, 2), np.int64)
+    clear(table)
+    return table
+
+
+@inner
+def clear(table: np.ndarray) -> None:
+    for slot in range(len(table)):
+        table[slot, 0] = table[slot, 1] = ABSENT
 
 
 @inner

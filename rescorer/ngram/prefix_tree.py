@@ -4,7 +4,7 @@ import numpy as np
 
 from rescorer.features.keys import END_KEY, combine
 from rescorer.kernels.compiled import kernel
-from rescorer.kernels.hashing import ABSENT, set_default
+from rescorer.kernels.hashing import clear, set_default
 from rescorer.ngram.look_up import BEFORE, HISTORY, ROWS, WORD, expect, look_up
 from rescorer.ngram.tables import Tables
 from rescorer.tokens import NO_PARENT, NO_TIMES, Tokens
@@ -63,8 +63,7 @@ def _grow(
     """Fill the last five, and count the tokens. `clock` is the bits of `times`. Tokens are shared
     if `known` has room for a hash table. Plain arrays cross into a kernel fastest."""
     tables = Tables(vocabulary, unigrams, grams, states, order)
-    for slot in range(len(known)):
-        known[slot, 0] = known[slot, 1] = ABSENT
+    clear(known)
     count = 0
     for sentence in range(len(leaves)):
         previous = NO_PARENT

@@ -5,7 +5,7 @@ Hypotheses differ in few words, so each distinct run of `order` words is looked 
 
 import numpy as np
 
-from rescorer.features.keys import END_KEY, plain_keys
+from rescorer.features.keys import END_KEY, line_keys
 from rescorer.kernels.compiled import ONE, inner, kernel
 from rescorer.kernels.hashing import FACTOR, home_slot
 from rescorer.ngram.look_up import BEFORE, ROWS, expect, look_up
@@ -31,7 +31,7 @@ def plain_logprobs(
     """The same from text, in one call. Empty if the lines are not plain, or may hold numbers."""
     if may_hold_numbers(lines):
         return np.empty(0)
-    keys, bounds = plain_keys(lines, line_count)
+    keys, bounds = line_keys(lines, line_count, True)
     return _sentence_logprobs(vocabulary, unigrams, grams, states, order, keys, bounds)
 
 

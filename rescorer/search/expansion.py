@@ -9,7 +9,7 @@ from rescorer.features.keys import combine
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.grouping import group_by
 from rescorer.kernels.growing import with_room
-from rescorer.kernels.hashing import ABSENT, set_default
+from rescorer.kernels.hashing import clear, set_default
 from rescorer.kernels.sorting import best_first
 from rescorer.ngram.tables import Tables, advance, start_state
 from rescorer.tokens import END
@@ -111,8 +111,7 @@ def _arrive(
 
     With a single slot in `merged`, all paths merge.
     """
-    for slot in range(len(merged)):
-        merged[slot, 1] = ABSENT
+    clear(merged)
     end, count = begin, 0
     for link in into:
         word = links.word[link]
