@@ -9,8 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rescorer.engine.compiling import WORK, model_without_words
+from rescorer import Rescorer
+from rescorer.engine.second_process import compile_share
 from rescorer.kernels import cache
+from rescorer.kernels.beside import LAST_KERNELS
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.sorting import best_first
 
@@ -76,9 +78,16 @@ def test_best_first_is_a_stable_sort(values):
     assert best_first(scores).tolist() == np.argsort(-scores, kind="stable").tolist()
 
 
-@pytest.mark.parametrize("command", WORK)
+@pytest.mark.parametrize("command", LAST_KERNELS)
 def test_the_second_process_compiles_the_kernel_that_says_it_is_not_needed(command):
-    name, records = WORK[command]
-    results = list(model_without_words().rescore_many(records))
-    assert all(result.text.lower().startswith("turn") for result in results)
-    assert resolve_name(name).signatures
+    compile_share(command)
+    assert resolve_name(LAST_KERNELS[command]).signatures
+
+
+def test_the_second_process_compiles_for_the_types_that_a_real_list_has():
+    names = ("comparing._compare_words", "foreign._is_strange", "scoring._lm_columns")
+    kernels = [resolve_name(f"rescorer.engine.{name}") for name in names]
+    Rescorer.load().rescore({"hypotheses": [{"text": "turn on"}, {"text": "turn"}]})
+    before = [kernel.signatures for kernel in kernels]
+    compile_share("rescore")
+    assert [kernel.signatures for kernel in kernels] == before

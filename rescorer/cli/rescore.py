@@ -96,7 +96,7 @@ def run(args: argparse.Namespace) -> None:
         refuse_emptying(args.out, args.lattices)
     back = writes_back(output_format, trace) and not Path(args.input).is_dir()
 
-    from rescorer.engine.compiling import compiling_beside
+    from rescorer.kernels.beside import compiling_beside
 
     with compiling_beside("rescore"), ExitStack() as files:
         output = files.enter_context(open_output(args.out))

@@ -255,12 +255,9 @@ class Rescorer:
 
     def warm_up(self) -> None:
         """Load or compile every kernel that a request can need."""
-        from rescorer.engine.warm_up import RECORDS
+        from rescorer.engine.warm_up import warm_up
 
-        examples = [RECORDS[0] | part.example_context for part in self.lm.parts]
-        for result in self.rescore_many([*RECORDS, *examples]):
-            self.remember(result.state, None, None, result.text)
-        self.score(["turn on the lights"])
+        warm_up(self)
 
     def unused_in(self, record: Record) -> list[str]:
         """A warning for each thing in the record that this model cannot use."""

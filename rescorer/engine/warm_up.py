@@ -1,6 +1,9 @@
 """Made-up records that together take every path that a request can take."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rescorer.engine import Rescorer
 
 _WORDS = [{"word": "turn", "start": 0.1, "end": 0.4}, {"word": "on", "start": 0.4, "end": 0.6}]
 _MOMENT = {
@@ -23,14 +26,9 @@ _KALDI = "0 1 turn 1,10,1_1_1\n1 2 on 1,10,1_1\n2\n"
 
 Records = list[dict[str, Any]]
 
-# With no context, so that each needs only its own kernels.
-LISTS: Records = [
-    {"hypotheses": [{"text": "Turn on.", "score": -1}, {"text": "turn", "score": -2}]}
-]
 LATTICES: Records = [{"lattice": {"data": _SLF}}, {"lattice": {"format": "kaldi", "data": _KALDI}}]
 SOURCES: Records = [{"hypotheses": _SOURCES}]
-
-RECORDS: Records = [
+_RECORDS: Records = [
     {"id": 1, "hypotheses": _HYPOTHESES, **_MOMENT},
     {"id": 2, "hypotheses": _HYPOTHESES, **_MOMENT},
     {"hypotheses": [{"text": "Call zor vick."}], "phrases": ["Zorvik"]},
@@ -38,3 +36,10 @@ RECORDS: Records = [
     {"id": 4, "lattice": {"data": _SLF}, **_MOMENT},
     *LATTICES,
 ]
+
+
+def warm_up(model: "Rescorer") -> None:
+    examples = [_RECORDS[0] | part.example_context for part in model.lm.parts]
+    for result in model.rescore_many([*_RECORDS, *examples]):
+        model.remember(result.state, None, None, result.text)
+    model.score(["turn on the lights"])

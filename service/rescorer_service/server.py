@@ -55,11 +55,8 @@ def _private_folder() -> Iterator[Path | None]:
 
 
 def _prepare(settings: Settings, private: Path | None) -> Callable[..., object]:
-    from rescorer.engine.compiling import compiling_beside
-    from rescorer_service.api import wer
-    from rescorer_service.app import create_app
+    from rescorer.kernels.beside import compiling_beside
     from rescorer_service.stores.redis_link import check_url
-    from rescorer_service.work.models import NamedModel
 
     logs.configure()
     if settings.redis_url:
@@ -67,6 +64,10 @@ def _prepare(settings: Settings, private: Path | None) -> Callable[..., object]:
     if settings.profiles_redis_url:
         check_url(settings.profiles_redis_url, "--profiles-redis-url")
     with compiling_beside("serve"):
+        from rescorer_service.api import wer
+        from rescorer_service.app import create_app
+        from rescorer_service.work.models import NamedModel
+
         wer.warm_up()  # first, since the second process is busy with the model's last kernels
         models = NamedModel(settings, private)
     models.watch()
