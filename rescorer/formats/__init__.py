@@ -8,11 +8,12 @@ from rescorer import plugins
 from rescorer.errors import InputError
 from rescorer.formats.corpus import read_corpus
 from rescorer.formats.detection import detected, files_to_read, format_of_folder
+from rescorer.formats.glossaries import read_phrases
 from rescorer.formats.source import Source, Trace
 from rescorer.io.files import FilePath
 from rescorer.records import Record
 
-__all__ = ["FORMATS", "format_names", "read_body", "read_corpus", "read_records"]
+__all__ = ["FORMATS", "format_names", "read_body", "read_corpus", "read_phrases", "read_records"]
 
 AUTO = "auto"
 _GROUP = "rescorer.formats"  # of entry points, through which other packages add theirs

@@ -50,7 +50,7 @@ def _read(source: Source, named: str | None, by_id: bool) -> Iterator[Record]:
     rest = source.lines()
     head = list(islice(rest, HEAD_LINES))
     layout = named or _layout(source, [(at, line) for at, line in head if line.strip()], by_id)
-    yield from read_as(layout, source, chain(head, rest), split_long=not by_id)
+    yield from read_as(layout, source, chain(head, rest), to_join=by_id)
     if not (named or by_id or layout in ("plain", "jsonl", source.ending)):
         log.info("Read %s as %s", source, LAYOUTS[layout])
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from rescorer.errors import InputError
 
-Row = tuple[str, dict[str, Any]]  # its place, and a record's fields
+Fields = dict[str, Any]  # a record's
+Row = tuple[str, Fields]  # with its place
 
 _NUMERIC = re.compile(r"(\d\d?)[/-](\d\d?)[/-](\d{4})(?!\d)")
 _MONTHS = 12

@@ -1,141 +1,168 @@
-"""A glossary's file: a phrase to a line, a table as a spreadsheet saves it, or a JSON list."""
+"""A glossary's file: a phrase to a line, a table, an address book's export, or a JSON list."""
 
-import csv
 import re
 from collections.abc import Iterator, Sequence
 
 from rescorer import limits
 from rescorer.errors import InputError, located
-from rescorer.formats.table import split_at_tabs
-from rescorer.io.files import FilePath, file_ending, open_text
+from rescorer.formats import vcards
+from rescorer.formats.cells import NULLS, SEPARATORS, TITLE_LINES, Row, check_width, rows
+from rescorer.formats.source import Source
+from rescorer.io.files import FilePath
 from rescorer.records import LARGEST, Phrase, parse_json, parse_phrases
+from rescorer.text.scripts import has_unspaced
 
-_SEPARATORS = "\t;,|"
-_TITLE_LINES = 10  # how far down the header may stand
-_SPELLINGS = {
-    "phrase": "phrase term text word keyword keyterm entry fullname name glossary vocabulary",
-    "first": "firstname givenname",
-    "last": "lastname surname familyname",
-    "boost": "boost weight",
+_Lines = Sequence[tuple[int, str]]
+_Cells = list[tuple[str, str]]  # each under its column
+_Entries = Iterator[tuple[int, _Cells]]  # each with its line
+
+# The headings of each column, without spaces, digits or punctuation. The likelier come first.
+_HEADINGS = {
+    "phrase": "phrase term text word keyword keyterm entry glossary vocabulary 术语 词语 词汇 热词",
+    "boost": "boost",
+    "weight": "weight",
     "sounds_like": "soundslike soundlike soundsalike pronunciation pronounced spokenform heardas",
+    "name": "fullname name displayname contactname contact nom nombre 姓名 名称 联系人",
+    "first": "firstname givenname forename vorname prénom voornaam 名 名字",
+    "last": "lastname surname familyname nachname apellido achternaam 姓 姓氏",
+    "first_sounds": "phoneticfirstname givennameyomi",
+    "last_sounds": "phoneticlastname familynameyomi",
+    "nickname": "nickname",
+    "company": "company companyname organization organisation organizationname firma 公司",
 }
-_COLUMNS = {name: column for column, names in _SPELLINGS.items() for name in names.split()}
-_NULLS = ("", "NULL", "\\N")
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
-_SEVERAL = re.compile(r"[;|,\n]")
+_COLUMNS = {heading: column for column, known in _HEADINGS.items() for heading in known.split()}
+_OF_A_GLOSSARY = ("phrase", "boost", "weight", "sounds_like")  # the rest are an address book's
+_NAMING = {"phrase", "name", "first", "last", "company"}
+_USUAL_BOOST = 20  # a larger number, under any heading but `boost`, is something else
 
-_Row = tuple[int, list[str]]  # with its line
+_NUMBER = re.compile(r"'?[+−-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_SEVERAL = re.compile(r"[;|,\n、，；]")
+_BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum|summe|合计|总计", re.IGNORECASE)
 
 
 def read_phrases(path: FilePath) -> list[str | Phrase]:
-    with open_text(path) as stream:
-        lines = stream.readlines()
-    with located(path):
-        if file_ending(path) == "json":
-            return parse_phrases(parse_json("".join(lines)))
+    """The phrases of a file, as a record's `phrases` holds them."""
+    source = Source(str(path))
+    lines = list(source.lines())
+    with located(source):
+        if source.ending == "json":
+            return parse_phrases(parse_json("".join(line for _, line in lines)))
         limits.GLOSSARY.check(len(lines))
-    phrases = []
-    for number, cells in _named_cells(path, lines):
-        with located(f"{path}:{number}"):
-            phrases += _phrase(cells)
-    return phrases
+    phrases: list[str | Phrase] = []
+    for number, cells in _entries(source, lines):
+        with located(source.place(number)):
+            phrases += _phrases(cells)
+    return list({str(one): one for one in phrases}.values())  # once each: contacts share companies
 
 
-def _named_cells(path: FilePath, lines: list[str]) -> Iterator[tuple[int, list[tuple[str, str]]]]:
-    for at, line in enumerate(lines[: 3 * _TITLE_LINES]):
-        for separator in _SEPARATORS:
-            names = line.replace('"', "").split(separator)
-            columns = _columns(names)
-            if len(names) > 1 and {"phrase", "last"} & {*columns} and _is_header(path, columns, at):
-                (_, header), *rows = _rows(path, lines, at, separator)
-                return _under(path, [row for row in rows if row[1] != header], columns)
-    if file_ending(path) not in ("csv", "tsv") and not any("\t" in line.strip() for line in lines):
-        numbered = enumerate(map(str.strip, lines), 1)
-        return ((number, [("phrase", line)]) for number, line in numbered if line[:2] != "# ")
-    return _without_header(path, lines)
-
-
-def _is_header(path: FilePath, columns: list[str], line: int) -> bool:
-    """In a list of lines, "Text, Inc." is a phrase."""
-    return file_ending(path) in ("csv", "tsv") or line == 0 or sum(map(bool, columns)) > 1
-
-
-def _without_header(
-    path: FilePath, lines: list[str]
-) -> Iterator[tuple[int, list[tuple[str, str]]]]:
-    """One column, perhaps under its name, or a column of phrases and one of boosts."""
-    separator = max(_SEPARATORS, key=lambda mark: sum(mark in line for line in lines))
-    rows = list(_rows(path, lines, 0, separator))
-    named = [at for at, (_, row) in enumerate(rows[:2]) if _columns(row[:1]) == ["phrase"]]
-    rows = rows[named[0] + 1 :] if named else rows
-    crowded = [
-        (number, row)
-        for number, row in rows
-        if any(row[2:]) or (any(row[1:]) and not _NUMBER.fullmatch(row[1]))
-    ]
-    if crowded and (2 * len(crowded) > len(rows) or separator == "\t"):
-        raise InputError(
-            f"{path}:{crowded[0][0]}: several columns, and no header says which holds the phrases; "
-            "add a first line that names them, such as phrase, sounds_like and boost"
-        )
-    typed = {number: [lines[number - 1].strip()] for number, _ in crowded}  # with a comma in it
-    return _under(path, [(at, typed.get(at, row)) for at, row in rows], ["phrase", "boost"])
+def _entries(source: Source, lines: _Lines) -> _Entries:
+    filled = [(number, line.strip()) for number, line in lines if line.strip()]
+    if filled and vcards.is_vcard(filled[0][1]):
+        return vcards.cards(lines)
+    is_table = source.ending in ("csv", "tsv")
+    for number, line in filled[: 3 * TITLE_LINES]:
+        for separator in SEPARATORS:
+            columns = _columns(line.replace('"', "").split(separator))
+            # Further down a list of lines, "Text, Inc." is a phrase.
+            is_header = is_table or number == filled[0][0] or sum(map(bool, columns)) > 1
+            if len(columns) > 1 and _NAMING & {*columns} and is_header:
+                return _under(source, lines, separator, number, columns)
+    listed = [(number, line) for number, line in filled if not line.startswith("# ")]
+    if len(listed) == 1 and len(_SEVERAL.findall(listed[0][1])) > 1:
+        ((number, line),) = listed  # all the phrases on one line
+        return ((number, [("phrase", one.strip(' "'))]) for one in _SEVERAL.split(line))
+    if is_table or any("\t" in line for _, line in listed):
+        return _without_header(source, lines)
+    return (
+        (number, [("phrase", one.strip())])
+        for number, line in listed
+        for one in _BULLET.sub("", line).split("、")
+    )
 
 
 def _under(
-    path: FilePath, rows: Sequence[_Row], columns: list[str]
-) -> Iterator[tuple[int, list[tuple[str, str]]]]:
-    for number, row in rows:
-        if any(row[len(columns) :]):
-            raise InputError(
-                f"{path}:{number}: {len(row)} cells under a header of {len(columns)}; "
-                "put quotes around text that holds the separator"
-            )
-        yield number, [pair for pair in zip(columns, row, strict=False) if pair[1] not in _NULLS]
+    source: Source, lines: _Lines, separator: str, header: int, columns: list[str]
+) -> _Entries:
+    (_, headings), *below = rows(source, lines, separator, header)
+    for row in _without_total(below):
+        check_width(source, row, len(columns), separator)
+        if row[1] != headings:  # the header of a file joined on
+            yield row[0], _filled(columns, row[1])
 
 
-def _rows(path: FilePath, lines: list[str], first: int, separator: str) -> Iterator[_Row]:
-    """Those that are not empty, with their cells stripped."""
-    reader = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True, strict=True)
-    number = first + 1
-    try:
-        for row in map(split_at_tabs, lines[first:]) if separator == "\t" else reader:
-            if any(cells := [cell.strip() for cell in row]):
-                yield number, cells
-            number = max(number + 1, first + 1 + reader.line_num)
-    except csv.Error as error:
-        raise InputError(f"{path}:{number}: unbalanced quotes ({error})") from None
+def _without_header(source: Source, lines: _Lines) -> _Entries:
+    """One column, perhaps under its name, or a column of phrases and one of boosts."""
+    separator = max(SEPARATORS, key=lambda mark: sum(mark in line for _, line in lines))
+    table = list(rows(source, lines, separator))
+    named = [at for at, (_, row) in enumerate(table[:2]) if _NAMING & {*_columns(row[:1])}]
+    table = _without_total(table[named[0] + 1 :] if named else table)
+    wide = {number: row[1:] for number, row in table if any(row[1:])}
+    boosts = {at for at, rest in wide.items() if _NUMBER.fullmatch(rest[0]) and not any(rest[1:])}
+    # A few wide rows among narrow ones are phrases that were typed with a comma in them.
+    typed = wide.keys() - boosts
+    if typed and (boosts or 2 * len(typed) > len(table) or separator == "\t"):
+        raise InputError(
+            f"{source.place(min(typed))}: several columns, and no header says which holds the "
+            "phrases; name that column `phrase` or `name` in the first line"
+        )
+    for number, row in table:
+        cells = [lines[number - 1][1].strip()] if number in typed else row
+        yield number, _filled(("phrase", "weight"), cells)
 
 
-def _columns(names: Sequence[str]) -> list[str]:
-    """What each holds, or "". Of several that could hold the phrase, the likeliest does."""
-    plain = [re.sub(r"[\W\d_]", "", name.lower()) for name in names]
-    plain = [name if name in _COLUMNS else name.removesuffix("s") for name in plain]
-    best = next((name for name in _SPELLINGS["phrase"].split() if name in plain), None)
-    columns = [_COLUMNS.get(name, "") for name in plain]
-    return [
-        "" if column in ("phrase", "first", "last") and best and at != plain.index(best) else column
-        for at, column in enumerate(columns)
-    ]
+def _filled(columns: Sequence[str], cells: list[str]) -> _Cells:
+    return [pair for pair in zip(columns, cells, strict=False) if pair[1] not in NULLS]
 
 
-def _phrase(cells: list[tuple[str, str]]) -> list[str | Phrase]:
-    """The row's phrase, if it has one."""
+def _without_total(table: list[Row]) -> list[Row]:
+    is_total = len(table) > 1 and _TOTAL.fullmatch(next(filter(None, table[-1][1])))
+    return table[:-1] if is_total else table
+
+
+def _columns(headings: Sequence[str]) -> list[str]:
+    """What each holds, or "". Of several that could hold the same, the likeliest does."""
+    plain = [re.sub(r"[\W\d_]", "", heading.lower()) for heading in headings]
+    plain = [one if one in _COLUMNS else one.removesuffix("s") for one in plain]
+    columns = ["sounds_like" if _COLUMNS.get(one) == "sounds_like" else "" for one in plain]
+    has_people = {"first", "last"} <= {*map(_COLUMNS.get, plain)}  # Outlook's has `Keywords` too
+    for heading, column in _COLUMNS.items():
+        is_wanted = column in _OF_A_GLOSSARY or has_people or "phrase" not in columns
+        if heading in plain and column not in columns and is_wanted:
+            columns[plain.index(heading)] = column
+    return columns
+
+
+def _phrases(cells: _Cells) -> Iterator[str | Phrase]:
+    """A row's phrase or, for a contact, each of the names that it goes by."""
     cells = [(column, cell.replace("\xa0", " ")) for column, cell in cells]  # pasted from a page
     named = dict(cells)
-    text = named.get("phrase") or f"{named.get('first', '')} {named.get('last', '')}".strip()
-    limits.PHRASE_CHARACTERS.check(len(text))
-    spellings = [cell for column, cell in cells if column == "sounds_like"]
-    sounds_like = [one.strip() for cell in spellings for one in _SEVERAL.split(cell) if one.strip()]
-    if not text:
-        return []
-    if "boost" not in named and not sounds_like:
-        return [text]
-    return [Phrase(text, _boost(named["boost"]) if "boost" in named else None, sounds_like or None)]
+    first, last = named.get("first", ""), named.get("last", "")
+    person = last + first if has_unspaced(first) and has_unspaced(last) else f"{first} {last}"
+    named["person"] = person.strip()
+    texts = list(filter(None, map(named.get, ("phrase", "name", "person", "nickname", "company"))))
+    sounds = dict.fromkeys(texts, "")
+    if texts:
+        sounds[texts[0]] = ";".join(cell for column, cell in cells if column == "sounds_like")
+    for part in ("first", "last"):
+        if part in named and f"{part}_sounds" in named:
+            sounds[named[part]] = named[f"{part}_sounds"]
+    for text, said in sounds.items():
+        limits.PHRASE_CHARACTERS.check(len(text))
+        like = [one.strip() for one in _SEVERAL.split(said) if one.strip()]
+        boost = _boost(named)
+        yield Phrase(text, boost, like or None) if like or boost is not None else text
 
 
-def _boost(cell: str) -> float:
-    number = cell.replace("−", "-").lstrip("'")
-    if not _NUMBER.fullmatch(number) or abs(boost := float(number.replace(",", "."))) > LARGEST:
+def _boost(named: dict[str, str]) -> float | None:
+    if (cell := named.get("boost", named.get("weight"))) is None:
+        return None
+    number = cell.replace("−", "-").replace(",", ".").lstrip("'")
+    if not _NUMBER.fullmatch(cell) or abs(boost := float(number)) > LARGEST:
         raise InputError(f"the boost {cell[:40]!r} is not a number")
+    if "boost" not in named and abs(boost) > _USUAL_BOOST:
+        raise InputError(
+            f"{cell[:40]!r} is too large to be taken for a boost; "
+            "name the columns in the first line, as in `name,phone` or `phrase,boost`"
+        )
     return boost

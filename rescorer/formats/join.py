@@ -2,10 +2,17 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from msgspec.structs import replace
 
 from rescorer.errors import InputError
-from rescorer.formats.corpus import read_corpus
-from rescorer.formats.table import UNKNOWN_COLUMN, Columns
+from rescorer.formats import read_corpus, read_records
+from rescorer.formats.detection import files_to_read
+from rescorer.formats.layouts import HEAD_LINES, could_be_ids, evident_layout
+from rescorer.formats.recordings import by_recording, is_segment, joined, plain_name
+from rescorer.formats.source import Source
+from rescorer.formats.table import Columns
 from rescorer.io.files import FilePath
 from rescorer.records import Record
 
@@ -20,9 +27,16 @@ def join_records(
 ) -> Iterator[Record]:
     """Give each record the fields that it lacks, from the entry with its id.
 
-    A file without any ids, such as a NeMo manifest, is matched by position.
+    A file without any ids, such as a NeMo manifest, is matched by position. Plain text is the
+    reference of a whole recording, whose segments then become one record.
     """
-    entries = list(read_corpus(path, by_id=True, columns=columns))
+    entries = None
+    if texts := _plain_texts(Source(str(path))):
+        records = list(records)
+        if not _first_words(texts[0]) & {str(record.id) for record in records}:  # ids, after all
+            records, entries = _with_transcripts(records, texts)
+    if entries is None:
+        entries = list(read_corpus(path, by_id=True, columns=columns))
     has_ids = not entries or any(entry.id is not None for entry in entries)
     for record, entry in (_by_id if has_ids else _by_position)(records, entries, path):
         if entry is not None:
@@ -32,6 +46,44 @@ def join_records(
             if entry.conversation is not None:  # a reader's is only the name of its file
                 record.conversation = entry.conversation
         yield record
+
+
+def _plain_texts(source: Source) -> list[Source]:
+    """The files, if they are named `.txt` and their lines show no layout or id."""
+    files = files_to_read(source, "text")
+    if any(file.ending != "txt" for file in files):
+        return []
+    head = list(islice((pair for pair in files[0].lines() if pair[1].strip()), HEAD_LINES))
+    has_ids = evident_layout(files[0], head) or could_be_ids([line.split()[0] for _, line in head])
+    return files if head and not has_ids else []
+
+
+def _first_words(file: Source) -> set[str]:
+    return {word for _, word, _ in file.keyed_lines()}
+
+
+def _with_transcripts(
+    records: list[Record], files: list[Source]
+) -> tuple[list[Record], list[Record]]:
+    """The records, and their references: a file for each recording, or a line for each record."""
+    lines = {
+        plain_name(str(file.stem)): [
+            one.text for line in read_records(file.name, "text") for one in line.hypotheses or ()
+        ]
+        for file in files
+    }
+    recordings = by_recording(records)
+    can_join = all(len(some) == 1 or all(map(is_segment, some)) for some in recordings.values())
+    if len(files) == 1 and not (can_join and len(recordings) == 1):
+        return records, [Record(text=line) for some in lines.values() for line in some]
+    if not can_join:
+        raise InputError(f"{files[0]}: lists need a reference each, under their ids")
+    wholes = [replace(joined(some), id=name) for name, some in recordings.items()]
+    names = {plain_name(name): name for name in recordings}
+    return wholes, [
+        Record(None if len(files) == 1 else names.get(name, name), text=" ".join(some))
+        for name, some in lines.items()
+    ]
 
 
 def _by_id(
@@ -63,11 +115,6 @@ def _by_id(
 def _by_position(
     records: Iterable[Record], entries: list[Record], path: FilePath
 ) -> Iterator[tuple[Record, Record | None]]:
-    if any(warning.startswith(UNKNOWN_COLUMN) for warning in entries[0].warnings):
-        raise InputError(
-            f"{path}: it has no `id` column, and others that may hold ids; give --columns id=NAME, "
-            "or remove them to match rows by position"
-        )
     count = 0
     for count, record in enumerate(records, 1):
         if count > len(entries):

@@ -1,7 +1,7 @@
 """The layouts of a file of transcripts, and telling them apart by its name and first lines."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from rescorer.errors import InputError
 from rescorer.formats import ctm, jsonl, stm, table
@@ -72,12 +72,12 @@ def begin_with_ids(source: Source, lines: Sequence[str]) -> bool:
     return first_odd and not second_odd and repeats <= 1 + len(firsts) // 20 < len(set(firsts))
 
 
-def read_as(
-    layout: str, source: Source, lines: Lines, split_long: bool = False
-) -> Iterator[Record]:
-    """`split_long` cuts a long recording in CTM into the turns of a conversation."""
+def read_as(layout: str, source: Source, lines: Lines, to_join: bool = False) -> Iterator[Record]:
+    """Records `to_join` will be matched to others, so a long recording in CTM stays one."""
     if layout == "ctm":
-        return ctm.read(source, lines, split_long)
+        return ctm.read(source, lines, split_long=not to_join)
+    if layout == "csv":
+        return table.read(source, lines, to_join)
     return _READERS[layout](source, lines)
 
 
@@ -98,13 +98,12 @@ def _read_trn(source: Source, lines: Lines) -> Iterator[Record]:
             raise InputError(f"{source.place(number)}: expected TRN, `words (id)`")
 
 
-_READERS = {
+_READERS: dict[str, Callable[[Source, Lines], Iterator[Record]]] = {
     "plain": _read_plain,
     "kaldi": _read_kaldi,
     "trn": _read_trn,
     "stm": stm.read,
     "jsonl": jsonl.read,
-    "csv": table.read,
 }
 
 

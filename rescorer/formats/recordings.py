@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from rescorer.errors import InputError
 from rescorer.limits import Limit
 from rescorer.records import Hypothesis, Record
+from rescorer.text.scripts import has_unspaced
 
 _SEGMENTS = Limit(20_000, "segments in a request for one result")
 
@@ -25,12 +26,19 @@ def by_recording(records: Iterable[Record]) -> dict[str, list[Record]]:
     return found
 
 
+def plain_name(name: str) -> str:
+    """What two files of one recording share: `ann/Call.aws` and `call` are both `call`."""
+    return name.rpartition("/")[2].partition(".")[0].casefold()
+
+
 def joined(records: Sequence[Record]) -> Record:
-    """One record with the first hypothesis of each, end to end, and the context that all share."""
+    """One record. Of several, it has the first hypotheses end to end, and the context of all."""
+    if len(records) == 1:
+        return records[0]
     firsts = [record.hypotheses[0] for record in records if record.hypotheses]
     words = [word for one in firsts for word in one.words or ()]
-    text = " ".join(filter(None, (one.text for one in firsts)))
-    shown = " ".join(filter(None, (one.shown for one in firsts)))
+    text = _end_to_end(one.text for one in firsts)
+    shown = _end_to_end(one.shown for one in firsts)
     first = records[0]
     return replace(
         first,
@@ -41,6 +49,16 @@ def joined(records: Sequence[Record]) -> Record:
         language=first.language if all(one.language == first.language for one in records) else None,
         warnings=list(dict.fromkeys(warning for one in records for warning in one.warnings)),
     )
+
+
+def _end_to_end(texts: Iterable[str]) -> str:
+    """With a space at each seam, unless the text on both sides is written without spaces."""
+    pieces: list[str] = []
+    for text in filter(None, texts):
+        if pieces and not (has_unspaced(pieces[-1][-2:]) and has_unspaced(text[:2])):
+            pieces.append(" ")
+        pieces.append(text)
+    return "".join(pieces)
 
 
 def as_one(records: Iterable[Record], may_join: bool = True) -> Record:
@@ -56,15 +74,22 @@ def as_one(records: Iterable[Record], may_join: bool = True) -> Record:
             partial = record
             continue
         finals.append(record)
-        if len(finals) > 1 and not (may_join and _is_segment(finals[0]) and _is_segment(record)):
+        if len(finals) > 1 and not (
+            may_join and all(map(_is_unnamed_segment, (finals[0], record)))
+        ):
             raise InputError("the body holds several utterances; post it to /v1/rescore/batch")
-    if len(finals) > 1:
+    if finals:
         return joined(finals)
-    if only := finals[0] if finals else partial:
-        return only
+    if partial:
+        return partial
     raise InputError("the body holds no utterance")
 
 
-def _is_segment(record: Record) -> bool:
+def is_segment(record: Record) -> bool:
+    """Whether joining it to others loses nothing: it has one hypothesis, and no score."""
     hypotheses = record.hypotheses or ()
-    return record.id is None and len(hypotheses) == 1 and hypotheses[0].score is None
+    return len(hypotheses) == 1 and hypotheses[0].score is None
+
+
+def _is_unnamed_segment(record: Record) -> bool:
+    return record.id is None and is_segment(record)

@@ -19,6 +19,10 @@ from rescorer.io.replay import Replay
 
 __all__ = ["Lines", "Source", "Trace", "natural_order", "visible_files"]
 
+_OFFICE_FILES = dict.fromkeys(("xlsx", "xls", "ods", "numbers"), "CSV UTF-8") | dict.fromkeys(
+    ("docx", "odt", "pages", "pdf", "rtf"), "plain UTF-8 text"
+)
+
 
 @dataclass
 class Trace:
@@ -59,6 +63,11 @@ class Source:
     def is_request(self) -> bool:
         return self.body is not None
 
+    @property
+    def is_stored(self) -> bool:
+        """As a pipe is not: that can be read only once, and its next line may be long in coming."""
+        return self.is_request or bool(self.path and (self.path.is_file() or self.path.is_dir()))
+
     def __str__(self) -> str:
         return "standard input" if self.name == "-" else self.name
 
@@ -91,6 +100,8 @@ class Source:
 
     def lines(self, verbatim: bool = False, errors: str = "strict") -> Iterator[tuple[int, str]]:
         """`verbatim` keeps the byte-order mark and the line ends. `errors` is as for `open`."""
+        if kind := _OFFICE_FILES.get(self.ending if self.path else ""):
+            raise InputError(f"{self}: this kind of file is not read; save it as {kind}")
         number = 0
         encoding, newline = ("utf-8", "") if verbatim else ("utf-8-sig", None)
         with self.open() as stream:

@@ -219,3 +219,30 @@ def test_one_clear_date_settles_the_order_for_the_whole_table(saved, dates):
     found = [f"{parse_timestamp(one.timestamp):%b %d %H}" for one in records if one.timestamp]
     assert [one.text for one in records] == list("abcde")
     assert found == ["Apr 01 21", "Apr 22 07", "Apr 01 21"]
+
+
+def test_plain_text_is_the_reference_of_a_whole_recording(saved):
+    segments = read_records(saved("call.txt", "turn on\nthe lice\n"))
+    (whole,) = join_records(segments, saved("ref.txt", "Ann: Turn\nAnn: on the\nBob: lights\n"))
+    assert (whole.hypotheses[0].text, whole.text) == ("turn on the lice", "Turn on the lights")
+
+
+def test_a_folder_of_plain_texts_is_joined_by_file_name(saved, tmp_path):
+    for folder, ending, words in (("heard", ".wav.txt", "lice"), ("said", ".txt", "lights")):
+        (tmp_path / folder).mkdir()
+        saved(f"{folder}/a{ending}", f"turn on\nthe {words}\n")
+        saved(f"{folder}/b{ending}", f"{words} off\n")
+    joined = join_records(read_records(tmp_path / "heard"), tmp_path / "said")
+    assert [(one.hypotheses[0].text, one.text) for one in joined] == [
+        ("turn on the lice", "turn on the lights"),
+        ("lice off", "lights off"),
+    ]
+
+
+def test_plain_lines_go_with_lists_by_position_unless_they_begin_with_ids(saved):
+    def references(text):
+        lists = [Record(id="ann"), Record(id="bob")]
+        return [one.text for one in join_records(lists, saved("ref.txt", text))]
+
+    assert references("turn on\nturn off\n") == ["turn on", "turn off"]
+    assert references("bob turn on\ncy turn off\n") == [None, "turn on"]

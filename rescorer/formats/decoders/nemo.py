@@ -8,6 +8,7 @@ from itertools import chain, islice, pairwise
 from math import gcd
 
 from rescorer.errors import InputError, located
+from rescorer.formats.cells import split_at_tabs
 from rescorer.formats.decoders.common import (
     Output,
     Utterance,
@@ -18,7 +19,6 @@ from rescorer.formats.decoders.common import (
 )
 from rescorer.formats.json_values import parse_output
 from rescorer.formats.source import Lines, Source
-from rescorer.formats.table import split_at_tabs
 from rescorer.records import Name, Record
 
 _FEWEST_WORDS = 3  # shorter rivals, such as `no` and `go on`, need not look alike

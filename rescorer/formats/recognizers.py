@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from rescorer.errors import InputError
-from rescorer.formats.recordings import by_recording, joined
+from rescorer.formats.recordings import by_recording, joined, plain_name
 from rescorer.records import Hypothesis, Record
 from rescorer.text.normalisation import normalise
 
@@ -52,8 +52,8 @@ def side_by_side(outputs: Mapping[str, Iterable[Record]], may_be_one: bool) -> l
     }
     keys: list[Callable[[str, Record], str]] = [
         lambda name, _: name,
-        lambda name, _: _plain(name),
-        lambda name, record: _plain(str(record.conversation or name)),
+        lambda name, _: plain_name(name),
+        lambda name, record: plain_name(str(record.conversation or name)),
         lambda name, record: "",
     ]
     groupings = [{source: _regrouped(own, key) for source, own in named.items()} for key in keys]
@@ -67,10 +67,6 @@ def side_by_side(outputs: Mapping[str, Iterable[Record]], may_be_one: bool) -> l
     grouping = groupings[level]
     names = dict.fromkeys(name for own in grouping.values() for name in own)
     return [_together(name, {at: own.get(name) for at, own in grouping.items()}) for name in names]
-
-
-def _plain(name: str) -> str:
-    return name.rpartition("/")[2].partition(".")[0].casefold()
 
 
 def _regrouped(recordings: Recordings, key: Callable[[str, Record], str]) -> Recordings:
@@ -102,11 +98,7 @@ def _word_pairs(records: Sequence[Record]) -> set[tuple[str, str]]:
 
 
 def _together(name: str, heard: Mapping[str, list[Record] | None]) -> Record:
-    wholes = {
-        source: records[0] if len(records) == 1 else joined(records)
-        for source, records in heard.items()
-        if records
-    }
+    wholes = {source: joined(records) for source, records in heard.items() if records}
     hypotheses = [one for source, whole in wholes.items() for one in _own_list(whole, source)]
     warnings = [warning for whole in wholes.values() for warning in whole.warnings]
     warnings += [f"{source} has no transcript of it" for source in heard if source not in wholes]
@@ -116,6 +108,8 @@ def _together(name: str, heard: Mapping[str, list[Record] | None]) -> Record:
         fewer = min(len(own), len(others))
         if fewer >= _ENOUGH_PAIRS and len(own & others) < _LEAST_IN_COMMON * fewer:
             warnings.append(f"{source} shares hardly a word with the rest; is it the same audio?")
+        elif not own and len(others) >= _ENOUGH_PAIRS:
+            warnings.append(f"the transcript from {source} is empty, or nearly")
     first = next(iter(wholes.values()))
     return replace(
         first,
