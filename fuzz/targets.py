@@ -29,6 +29,7 @@ from rescorer.records import Audio, LatticeSource
 from rescorer.tokens import NO_TIMES
 from tests.context.test_recordings import recorded
 from tests.formats.paths import check_invariants
+from tests.formats.test_kaldi_binary import packed
 from tests.formats.test_transcripts import TRANSCRIPTS
 
 _NUMBERS = "inf -inf nan 1e308 -1e308 1e-320 -99 0 2147483644 2147483647 4294967296"
@@ -141,7 +142,7 @@ def _decoders(data: bytes) -> None:
 
 
 def _decoder_seeds() -> list[bytes]:
-    return [
+    return [bytes([_FORMATS.index("kaldi")]) + packed(b"u1")] + [
         bytes([_FORMATS.index(named)])
         + (body if isinstance(body, str) else json.dumps(body, indent=0)).encode()
         for format, body in _SEEDS

@@ -2,4 +2,3 @@
 
 KALDI_SCALE = 0.1  # chain recipes too, since they multiply their acoustic costs by 10
 KALDI_FRAME_SHIFT = 0.01
-KALDI_BINARY = "this is a binary archive; write it as text, with lattice-copy ark:IN ark,t:OUT"

@@ -12,6 +12,7 @@ import msgspec
 
 from rescorer.errors import InputError
 from rescorer.formats import ctm
+from rescorer.formats.decoders import kaldi_binary
 from rescorer.formats.json_values import parse_output
 from rescorer.formats.layouts import HEAD_LINES, begin_with_ids, evident_layout
 from rescorer.formats.source import Lines, Source, visible_files
@@ -25,6 +26,7 @@ _JSON_START = re.compile(r"""[\s\[]*+(\{\s*+["'}]|\]|$)|\[\s*+\[[\s\[]*+"|\["[^"
 _CUE_TIMES = re.compile(r"[\d:.,]+\s*-->\s*[\d:.,]+")
 _SLF_FIELD = re.compile(r"(VERSION|UTTERANCE|N|NODES|I|J)=\S")
 _KALDI_ARC = re.compile(r"\d+\s+\d+\s+\S+\s+(\S+\s+)?[-+.\de]+,[-+.\de]+(,[\d_]*)?$")
+_KALDI_JOB = re.compile(r"lat\.\d+(\.gz)?")
 _NEMO_BEAM = re.compile(r'[^\t]*\t"?-?\d[-+.,\deE]*"?')
 
 # The first row that has one of its groups of keys in the JSON, all of them, names the format.
@@ -62,6 +64,10 @@ def files_to_read(source: Source, format: str | None) -> list[Source]:
     """Without recordings, and with one file where a transcript was saved in several formats."""
     if not (source.path and source.path.is_dir()):
         return [source]
+    if (source.path / "num_jobs").is_file():  # Kaldi's decoding directory, with logs and scores
+        jobs = [path for path in visible_files(source.path) if _KALDI_JOB.fullmatch(path.name)]
+        if jobs := [path for path in jobs if path.parent == source.path]:
+            return source.among(jobs)
     wanted = ("txt" if format == "text" else format, *_FULLEST_FIRST)
     versions: dict[object, list[Path]] = {}
     for path in visible_files(source.path):
@@ -81,7 +87,7 @@ def files_to_read(source: Source, format: str | None) -> list[Source]:
 @contextmanager
 def detected(source: Source) -> Iterator[tuple[Source, str | None]]:
     """The source, still to be read from its start, and its format. None if it is empty."""
-    if source.is_request or (source.path and source.path.is_file()):
+    if source.is_stored:
         yield source, _format(source)
         return
     with source.open() as pipe:
@@ -96,6 +102,9 @@ def _format(source: Source) -> str | None:
     """Where nothing else fits it is `jsonl`, whose reader then says what is wrong."""
     if source.ending in _OWN_ENDING:
         return source.ending
+    with source.open() as stream:
+        if kaldi_binary.is_binary(stream.readline(kaldi_binary.HEAD_BYTES)):
+            return "kaldi"
     lines = (pair for pair in source.lines(errors="replace") if not pair[1].isspace())
     if not (head := list(islice(lines, 1))):
         return None

@@ -1,10 +1,13 @@
-"""Text archives of Kaldi lattices: a key, arcs and final states, then an empty line."""
+"""Archives of Kaldi lattices. As text, each is a key, arcs, final states and an empty line."""
 
+import io
 import re
 from collections.abc import Iterator
+from typing import cast
 
 from rescorer.formats.decoders.archives import lattice_texts
 from rescorer.formats.decoders.common import Utterance, as_records, nothing_heard
+from rescorer.formats.decoders.kaldi_binary import HEAD_BYTES, binary_lattices, is_binary
 from rescorer.formats.source import Source
 from rescorer.records import Record
 
@@ -14,11 +17,17 @@ _KEYLESS = re.compile(_ARC)
 
 
 def read(source: Source) -> Iterator[Record]:
-    return as_records(source, _utterances(source))
+    with source.open() as opened:
+        stream = io.BufferedReader(cast(io.RawIOBase, opened))
+        if is_binary(stream.peek(HEAD_BYTES)):
+            lattices = binary_lattices(source, stream)
+        else:
+            lattices = lattice_texts(source, stream, _find_next)
+        yield from as_records(source, _utterances(lattices))
 
 
-def _utterances(source: Source) -> Iterator[Utterance]:
-    for place, text in lattice_texts(source, _find_next):
+def _utterances(lattices: Iterator[tuple[str, str]]) -> Iterator[Utterance]:
+    for place, text in lattices:
         first_line, _, rest = text.partition("\n")
         key = None if _KEYLESS.match(first_line) else first_line.strip()
         if key and len(key.split()) == 1 and not rest.strip():

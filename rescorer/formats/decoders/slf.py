@@ -16,11 +16,12 @@ _FILE_ENDINGS = (".lat", ".slf", ".mfc", ".plp", ".wav")
 
 
 def read(source: Source) -> Iterator[Record]:
-    return as_records(source, _utterances(source))
+    with source.open() as stream:
+        yield from as_records(source, _utterances(lattice_texts(source, stream, _find_next)))
 
 
-def _utterances(source: Source) -> Iterator[Utterance]:
-    for place, text in lattice_texts(source, _find_next):
+def _utterances(lattices: Iterator[tuple[str, str]]) -> Iterator[Utterance]:
+    for place, text in lattices:
         with located(place):
             name = read_header(text.encode()).fields.get("U") or None
         if name and name.lower().endswith(_FILE_ENDINGS):  # HTK writes the audio's path here

@@ -8,7 +8,7 @@ import numpy as np
 from rescorer import limits
 from rescorer.errors import InputError
 from rescorer.features.keys import span_key
-from rescorer.formats.conventions import KALDI_BINARY, KALDI_FRAME_SHIFT, KALDI_SCALE
+from rescorer.formats.conventions import KALDI_FRAME_SHIFT, KALDI_SCALE
 from rescorer.formats.lattices.graph import (
     TextError,
     compact_numbers,
@@ -45,7 +45,7 @@ _CAUSES = {
 
 def parse(text: bytes, symbols: Mapping[int, str] | None, frame_shift: float | None) -> Lattice:
     if b"\0" in text:
-        raise InputError(KALDI_BINARY)
+        raise InputError("a record's lattice must be text; give a binary archive as the input")
     key = _KEY_LINE.match(text)
     room = min(count_lines(text), limits.LINKS.most)
     arcs, words = np.empty((3, room), np.int32), np.empty((room, 3), np.int64)
