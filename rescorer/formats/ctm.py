@@ -87,12 +87,17 @@ def _joined(alternation: list[Timed]) -> Timed:
     )
 
 
-def read(source: Source, lines: Lines, split_long: bool) -> Iterator[Record]:
-    """A record for each recording. With `split_long`, a long one becomes a conversation."""
-    recordings: dict[str, list[Timed]] = {}
+def plain_words(source: Source, lines: Lines) -> Iterator[Timed]:
     for word in timed_words(source, lines):
         if word.text.startswith("{ "):
             raise InputError(f"{source}: it holds alternations, which only `rescorer wer` reads")
+        yield word
+
+
+def read(source: Source, lines: Lines, split_long: bool) -> Iterator[Record]:
+    """A record for each recording. With `split_long`, a long one becomes a conversation."""
+    recordings: dict[str, list[Timed]] = {}
+    for word in plain_words(source, lines):
         recordings.setdefault(word.recording, []).append(word)
     for name, words in recordings.items():
         words.sort(key=_START)

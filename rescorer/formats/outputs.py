@@ -28,9 +28,7 @@ def _trn_line(result: Result, key: str) -> str:
 
 
 def _ctm_lines(result: Result, key: str) -> str:
-    from rescorer.text.normalisation import (
-        normalise,  # brings Numba, which `--help` must not wait for
-    )
+    from rescorer.text.normalisation import normalise  # brings Numba, so not at the top
 
     words = result.hypotheses[0].words if result.hypotheses else None
     spoken = [word for word in words or [] if normalise(word.word)]

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|lrm|rlm|#\d{1,7}|#x[\da-fA-F]{1,6});")
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chinese
-_TOKEN = re.compile(rf"[^\W{_UNSPACED}]+|.")
+from rescorer.text.scripts import UNSPACED
+
+_ENTITY = re.compile(r"&(?:[a-zA-Z]\w{1,31}|#\d{1,7}|#[xX][\da-fA-F]{1,6});")
+_TOKEN = re.compile(rf"[^\W{UNSPACED}]+|.")
 
 
 class Passage(NamedTuple):
@@ -57,9 +58,9 @@ class Passage(NamedTuple):
             if not letter or (letter == " " and letters[-1:] in ([], [" "])):
                 gaps[-1] += piece[0]
             else:
-                letters.append(letter)
-                spellings.append(piece[0])
-                gaps.append("")
+                letters += letter  # several, for some references and for what only looks like one
+                spellings += letter if letter == piece[0] else [piece[0], *[""] * len(letter[1:])]
+                gaps += [""] * len(letter)
         if letters[-1:] == [" "]:
             letters.pop()
             gaps[-2:] = [gaps[-2] + spellings.pop() + gaps[-1]]

@@ -82,3 +82,37 @@ def test_what_is_written_reads_back_as_the_new_text(tmp_path_factory, old, new, 
     heard, _ = rewrite(folder, "a.vtt", written, str)
     assert heard == [(" ".join(new), 1, None)] * 2
     assert (written.count("b>"), written.count("\n\n")) == (content.count("b>"), 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "Catherine Lee: Ask Catherine.\n\nbob: Yes.\n"),
+        ("a.txt", "Catherine Lee  0:03\nAsk Catherine.\n\nbob  1:00:07\nYes.\n"),
+        ("a.txt", "Catherine Lee (00:03):\nAsk Catherine.\nbob (00:07): Yes.\n"),
+        (
+            "a.vtt",
+            "WEBVTT\n\n1\n00:01.000 --> 00:02.000\nCatherine Lee: Ask Catherine.\n\n"
+            "2\n00:03.000 --> 00:04.000\nbob: Yes.\n",
+        ),
+    ],
+)
+def test_a_speakers_name_is_not_speech(tmp_path, name, text):
+    heard, written = rewrite(tmp_path, name, text, lambda it: it.replace("Catherine", "Kathryn"))
+    assert [(said, who) for said, _, who in heard] == [
+        ("Ask Catherine.", "Catherine Lee"),
+        ("Yes.", "bob"),
+    ]
+    assert written == text.replace("Ask Catherine", "Ask Kathryn")
+
+
+def test_a_colon_in_a_few_lines_is_speech(tmp_path):
+    heard, _ = rewrite(tmp_path, "a.txt", "Speaker 1: Listen.\nFirst: wash.\nAt 7:30\nDry.\n", str)
+    assert [said for said, _, _ in heard] == ["Listen.", "First: wash.", "At 7:30", "Dry."]
+
+
+def test_webvtt_may_have_any_character_reference_and_an_open_reading(tmp_path):
+    text = "WEBVTT\n\n00:01.000 --> 00:02.000\nJos&eacute; R&Dx; <ruby>雨<rt>あめ</ruby> on\n"
+    heard, written = rewrite(tmp_path, "a.vtt", text, lambda it: it.replace("on", "off"))
+    assert heard == [("José R&Dx; 雨 on", 1, None)]
+    assert written == text.replace(" on", " off")

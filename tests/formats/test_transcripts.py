@@ -8,6 +8,7 @@ import pytest
 
 from rescorer.errors import InputError
 from rescorer.formats import read_body, read_records
+from rescorer.formats.recognizers import side_by_side
 from rescorer.formats.recordings import as_one, by_recording
 from rescorer.formats.source import Trace
 
@@ -301,3 +302,32 @@ def test_ctm_gives_a_record_for_each_channel():
     first, second = read("c A 2.0 0.5 on\nc A 1.0 0.5 turn 0.25\nc B 1.0 1.0 yes NA\n")
     assert (first.id, second.id, first.hypotheses[0].text) == ("c-A", "c-B", "turn on")
     assert timed([first]) == [("turn", 1, 1.5, 0.25), ("on", 2, 2.5, None)]
+
+
+def test_the_first_fast_transcriptions_count_milliseconds():
+    phrase = {"text": "Hi.", "offset": 720, "duration": 480}
+    (record,) = read({"combinedPhrases": [], "phrases": [phrase | {"words": [phrase]}]})
+    (word,) = record.hypotheses[0].words
+    assert (record.offset, word.start, word.end) == (0.72, 0.72, 1.2)
+
+
+def test_chunks_may_be_sentences_without_spaces_or_letters():
+    def chunks(*texts, **more):
+        listed = [{"text": text, "timestamp": [at, None], **more} for at, text in enumerate(texts)]
+        return read({"text": "".join(texts), "chunks": listed})
+
+    records = chunks("请打电话给张晓雯。", "好。", language="chinese")
+    assert [(one.offset, one.language) for one in records] == [(0, "zh"), (1, "zh")]
+    (spelled,) = chunks(*"GO ON")
+    assert (spelled.hypotheses[0].text, spelled.hypotheses[0].words) == ("GO ON", None)
+
+
+def test_segments_without_spaces_are_joined_without_one():
+    joined = as_one(read([{"start": 0, "end": 1, "text": it} for it in ("你好。", "再见", "OK")]))
+    assert joined.hypotheses[0].text == "你好。再见 OK"
+
+
+def test_an_empty_transcript_beside_a_long_one_draws_a_warning():
+    long = read({"segments": [{"text": " ".join(f"word{number}" for number in range(60))}]})
+    (record,) = side_by_side({"a": long, "b": read({"segments": [{"text": ""}]})}, may_be_one=True)
+    assert record.warnings == ["the transcript from b is empty, or nearly"]

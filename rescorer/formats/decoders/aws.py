@@ -17,7 +17,7 @@ from rescorer.formats.source import Source
 from rescorer.records import Name, Record
 
 
-class _Item(Output):
+class _Item(Output, gc=False):
     content: str = ""
     confidence: float | None = None
     alternatives: "tuple[_Item, ...]" = ()  # where a job's own items keep those two
@@ -82,7 +82,7 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _utterances(source: Source) -> Iterator[Utterance]:
-    for place, document in documents(source, _Message):
+    for place, document in documents(source, _Message, telltale='"start_time"'):
         message = document.transcript_event or document
         if (job := message.results) and (job.transcripts or job.items or job.segments is not None):
             for number, fields in enumerate(_job(job), 1):
@@ -117,16 +117,19 @@ def _job(job: _Results) -> list[Fields]:
 def _turns(
     text: str, items: Sequence[_Item], speaker_of: Callable, channel: Name | None
 ) -> list[Fields]:
-    spelled = "".join(f"{' ' * item.is_word}{_said(item).content}" for item in items)
-    speakers = [speaker_of(item) for item in items if item.is_word]
-    return turns(text or spelled, _words(items), speakers, channel)
+    text = text or "".join(f"{' ' * item.is_word}{_said(item).content}" for item in items)
+    spoken = [item for item in items if item.is_word]
+    return turns(text, _words(spoken), list(map(speaker_of, spoken)), channel)
 
 
 def _listed(segment: _Segment, speaker_of: Callable) -> Fields:
     alternatives = segment.alternatives or []
-    hypotheses = [{"text": it.transcript, "words": _words(it.items) or None} for it in alternatives]
-    said = [item for one in alternatives[:1] for item in one.items if item.is_word]
-    speakers = map(speaker_of, said or [_Item(start_time=segment.start_time)])
+    spoken = [[item for item in one.items if item.is_word] for one in alternatives]
+    hypotheses = [
+        {"text": one.transcript, "words": _words(items) or None}
+        for one, items in zip(alternatives, spoken, strict=True)
+    ]
+    speakers = map(speaker_of, (spoken and spoken[0]) or [_Item(start_time=segment.start_time)])
     return {
         "hypotheses": ranked(hypotheses),
         "offset": segment.start_time,
@@ -162,9 +165,8 @@ def _key(item: _Item) -> tuple[float | None, str]:
     return item.start_time, _said(item).content
 
 
-def _words(items: Sequence[_Item]) -> list[Fields]:
+def _words(spoken: Sequence[_Item]) -> list[Fields]:
     return [
-        timed_word(_said(item).content, item.start_time, item.end_time, _said(item).confidence)
-        for item in items
-        if item.is_word
+        timed_word(said.content, item.start_time, item.end_time, said.confidence)
+        for item, said in zip(spoken, map(_said, spoken), strict=True)
     ]

@@ -31,6 +31,12 @@ class _Timed(Output, kw_only=True):
     offset_milliseconds: float | None = None
     duration_milliseconds: float | None = None
 
+    def count_in_milliseconds(self) -> None:
+        """Fast transcription first gave these under the names that elsewhere hold ticks."""
+        if isinstance(self.offset, float) and isinstance(self.duration, float):
+            self.offset_milliseconds, self.duration_milliseconds = self.offset, self.duration
+            self.offset = self.duration = None
+
     @property
     def start(self) -> float | None:
         return _seconds(self.offset_milliseconds, self.offset_in_ticks, self.offset)
@@ -79,6 +85,8 @@ def read(source: Source) -> Iterator[Record]:
 def _utterances(source: Source) -> Iterator[Utterance]:
     for place, document in documents(source, _Document):
         batch = document.recognized_phrases if document.phrases is None else document.phrases
+        for timed in (one for phrase in document.phrases or () for one in (phrase, *phrase.words)):
+            timed.count_in_milliseconds()
         if batch == []:
             yield place, nothing_heard()
         several = len({phrase.channel for phrase in batch or ()}) > 1

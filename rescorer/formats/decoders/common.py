@@ -18,6 +18,7 @@ Fields = dict[str, Any]  # of a record or a hypothesis, as they would be in JSON
 Utterance = tuple[str, Fields]  # where it stands in the input, and its record
 Shape = TypeVar("Shape")
 _NESTING = (dict, list)
+_FIELDS: dict[str, str] = {}  # of every `Output`, under their plain names
 
 
 @lru_cache(maxsize=1024)
@@ -25,20 +26,28 @@ def _plain_name(name: str) -> str:
     return name.lower().replace("_", "")
 
 
-class Output(msgspec.Struct, rename=_plain_name):
+class Output(msgspec.Struct):
     """A piece of a decoder's JSON. `startTime`, `StartTime` and `start_time` are one field.
 
     A format with only one spelling uses a plain `Struct`, which is read several times as fast.
     """
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        _FIELDS.update({_plain_name(name): name for name in cls.__annotations__})
+
 
 def documents(
-    source: Source, shape: type[Shape], lines: Lines | None = None
+    source: Source, shape: type[Shape], lines: Lines | None = None, telltale: str | None = None
 ) -> Iterator[tuple[str, Shape]]:
-    """Each JSON object of the source, with its place. An array stands for its items."""
-    is_exact = not issubclass(shape, Output)  # those are single transcripts, which have no scores
+    """Each JSON object of the source, with its place. An array stands for its items.
+
+    Text that holds `telltale` spells its fields as `shape` does, and so is read as fast as a
+    plain `Struct`. Those are all single transcripts, in which NaN is a time that is unknown.
+    """
+    is_exact = not issubclass(shape, Output)
     for place, text in source.json_texts(lines):
-        if is_exact and (document := _decoded(text, shape)) is not None:
+        is_direct = is_exact or (telltale is not None and telltale in text)
+        if is_direct and (document := _decoded(text, shape)) is not None:
             yield place, document
             continue
         with located(place):
@@ -59,20 +68,22 @@ def _decoded(text: str, shape: type[Shape]) -> Shape | None:
 
 def convert(value: Any, shape: type[Shape], place: str) -> Shape:
     try:
-        named = _with_plain_names(value) if issubclass(shape, Output) else value
+        named = _with_field_names(value) if issubclass(shape, Output) else value
         return msgspec.convert(named, shape, strict=False)
     except (msgspec.ValidationError, UnicodeError, RecursionError) as error:
         raise InputError(f"{place}: not this decoder's output: {error}") from None
 
 
-def _with_plain_names(value: Any) -> Any:
+def _with_field_names(value: Any) -> Any:
     if isinstance(value, dict):
         return {
-            _plain_name(name[:80]): _with_plain_names(item) if type(item) in _NESTING else item
+            _FIELDS.get(_plain_name(name[:80]), name): _with_field_names(item)
+            if type(item) in _NESTING
+            else item
             for name, item in value.items()
             if item is not None  # SDKs write null for what the services leave out
         }
-    return [_with_plain_names(item) for item in value] if isinstance(value, list) else value
+    return [_with_field_names(item) for item in value] if isinstance(value, list) else value
 
 
 def as_records(

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from rescorer.errors import InputError
 from rescorer.formats import ctm
 from rescorer.formats.decoders.common import Fields, Utterance, as_records
 from rescorer.formats.decoders.turns import timed_word, utterance
@@ -17,9 +16,7 @@ def read(source: Source) -> Iterator[Record]:
 
 def _utterances(source: Source) -> Iterator[Utterance]:
     channels: dict[tuple[str, str], list[Fields]] = {}
-    for word in ctm.timed_words(source, source.lines()):
-        if word.text.startswith("{ "):
-            raise InputError(f"{source}: it holds alternations, which only `rescorer wer` reads")
+    for word in ctm.plain_words(source, source.lines()):
         timed = timed_word(word.text, word.start, round(word.end, 6), word.confidence)
         channels.setdefault((word.recording, word.channel), []).append(timed)
     counts = Counter(recording for recording, _ in channels)

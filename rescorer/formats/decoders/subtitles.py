@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rescorer.errors import InputError
 from rescorer.formats.decoders.common import Utterance, as_records
-from rescorer.formats.decoders.text import SPEAKER_LABEL, speaker_in
+from rescorer.formats.decoders.labels import label_pattern, looking_ahead, speaker_in
 from rescorer.formats.decoders.turns import utterance
 from rescorer.formats.passages import Passage
 from rescorer.formats.source import Source
@@ -14,9 +14,7 @@ from rescorer.records import Record
 _TIME = r"(?:(\d{1,6}):)?(\d{1,6}):(\d\d?)(?:[.,](\d{1,9}))?"
 _TIMES = re.compile(rf"[\s\ufeff]*+{_TIME}\s*+-->\s*+{_TIME}(?!\S)")
 _LIKE_TIMES = re.compile(r"[\s\ufeff]*+-?\d[\d:.,\s]*+(-+>|[–—]>|→)")
-_MARKUP = re.compile(
-    rf"<rt>[^<>]*+</rt>|</?[a-zA-Z][^<>\n]*+>|<[\d:.]++>|\{{\\[^{{}}\n]*+\}}|{SPEAKER_LABEL}|\ufeff"
-)
+_TAGS = r"<rt>[^<>]*+|</?[a-zA-Z][^<>\n]*+>|<[\d:.]++>|\{\\[^{}\n]*+\}"  # `<rt>` gives a reading
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?\s++([^<>\n]++)>")
 _NOT_A_CUE = re.compile(r"[\ufeff]?(NOTE|STYLE|REGION|WEBVTT)(\s|$)")
 
@@ -26,8 +24,11 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _utterances(source: Source) -> Iterator[Utterance]:
+    first, blocks = looking_ahead(source, _blocks(source))
+    labels = re.compile(label_pattern("".join(lines[:1]) for _, times, lines, _ in first if times))
+    markup = re.compile(rf"{_TAGS}|{labels.pattern}|\ufeff")
     before, is_vtt = "", False
-    for number, times, lines, is_last in _blocks(source):
+    for number, times, lines, is_last in blocks:
         if times is None:
             before = "".join(lines)
             is_vtt = before.lstrip("\ufeff \t\r\n").startswith("WEBVTT")
@@ -37,16 +38,16 @@ def _utterances(source: Source) -> Iterator[Utterance]:
                 )
         else:
             end = _end_of_words(lines, is_vtt, is_last)
-            passage = Passage(before + times.string, "".join(lines[:end]), _MARKUP, is_vtt)
+            passage = Passage(before + times.string, "".join(lines[:end]), markup, is_vtt)
             before = "".join(lines[end:])
             if source.trace:
                 source.trace.passages.append(passage)
             if text := passage.text:
                 voice = _VOICE.search(passage.body)
-                speaker = voice[1].strip() if voice else speaker_in(passage.body)
+                speaker = voice[1].strip() if voice else speaker_in(passage.body, labels)
                 yield source.place(number), utterance(text, [], _start(times), speaker=speaker)
     if source.trace:
-        source.trace.passages.append(Passage(before, "", _MARKUP))
+        source.trace.passages.append(Passage(before, "", markup))
 
 
 def _blocks(source: Source) -> Iterator[tuple[int, re.Match[str] | None, list[str], bool]]:

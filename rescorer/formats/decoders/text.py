@@ -4,37 +4,40 @@ import re
 from collections.abc import Iterator
 
 from rescorer.formats.decoders.common import Utterance, as_records
+from rescorer.formats.decoders.labels import label_pattern, looking_ahead, speaker_in
 from rescorer.formats.decoders.turns import utterance
 from rescorer.formats.passages import Passage
 from rescorer.formats.source import Source
 from rescorer.records import Record
 
-# As WhisperX, whisper.cpp and Deepgram write them.
-SPEAKER_LABEL = r"[\[(]((?i:speaker)[ _][\w?]{1,20})[\])]:?"
 # `[01:30]`, or a span as Whisper prints it.
 _TIMES = r"\[(?:(\d{1,6}):)?(\d{1,6}):(\d\d(?:\.\d{1,9})?)(?: --> [\d:.]++)?\]"
-_MARKUP = re.compile(rf"{_TIMES}|{SPEAKER_LABEL}|\ufeff")
 
 
 def read(source: Source) -> Iterator[Record]:
     return as_records(source, _utterances(source), one_recording=True)
 
 
-def speaker_in(line: str) -> str | None:
-    label = re.search(SPEAKER_LABEL, line)
-    return label[1] if label and not label[1].endswith("?") else None
-
-
 def _utterances(source: Source) -> Iterator[Utterance]:
-    for number, line in source.lines(verbatim=True):
+    first, lines = looking_ahead(source, source.lines(verbatim=True))
+    labels = re.compile(label_pattern(line for _, line in first))
+    markup = re.compile(rf"{_TIMES}|{labels.pattern}|\ufeff")
+    heading = None  # the speaker that a line of its own has named
+    for number, line in lines:
         if line.isspace() and not source.trace:
             continue
-        passage = Passage("", line, _MARKUP)
+        passage = Passage("", line, markup)
         if source.trace:
             source.trace.passages.append(passage)
+        speaker = speaker_in(line, labels) or heading
         if text := passage.text:
-            start = None
-            if times := re.search(_TIMES, line):
-                hours, minutes, seconds = map(float, times.groups("0"))
-                start = round(3600 * hours + 60 * minutes + seconds, 6)
-            yield source.place(number), utterance(text, [], start, speaker=speaker_in(line))
+            yield source.place(number), utterance(text, [], _start(line), speaker=speaker)
+        else:
+            heading = speaker
+
+
+def _start(line: str) -> float | None:
+    if not (times := re.search(_TIMES, line)):
+        return None
+    hours, minutes, seconds = map(float, times.groups("0"))
+    return round(3600 * hours + 60 * minutes + seconds, 6)

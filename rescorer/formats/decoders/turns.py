@@ -95,7 +95,7 @@ def _cut(text: str, words: list[Fields], cuts: list[int]) -> list[str]:
     for word in words:
         start = text.find(word["word"], end)
         between = text[end:start]
-        if start < 0 or any(map(str.isalnum, between)):
+        if start < 0 or (between != " " and any(map(str.isalnum, between))):
             edges = pairwise([0, *cuts, len(words)])
             return [" ".join(one["word"] for one in words[first:last]) for first, last in edges]
         starts.append(end + between.rfind(" ") + 1 if " " in between else start)

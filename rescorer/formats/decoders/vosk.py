@@ -11,6 +11,7 @@ from rescorer.formats.decoders.common import (
     documents,
     nothing_heard,
 )
+from rescorer.formats.decoders.turns import timed_word
 from rescorer.formats.source import Source
 from rescorer.records import Name, Record
 
@@ -56,9 +57,6 @@ def _utterances(source: Source) -> Iterator[Utterance]:
 
 
 def _hypothesis(alternative: _Alternative) -> Fields:
-    words = [
-        {"word": word.word, "start": word.start, "end": word.end, "confidence": word.conf}
-        for word in alternative.result
-    ]
+    words = [timed_word(one.word, one.start, one.end, one.conf) for one in alternative.result]
     text = (alternative.text or "").strip()
     return {"text": text, "score": alternative.confidence, "words": words or None}

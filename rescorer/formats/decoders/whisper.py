@@ -14,6 +14,7 @@ from rescorer.formats.decoders.common import Fields, Utterance, as_records, docu
 from rescorer.formats.decoders.turns import timed_word, turns, utterance
 from rescorer.formats.source import Source
 from rescorer.records import Name, Record
+from rescorer.text.scripts import cut
 
 # OpenAI's API gives the language's name, where the others give its tag.
 _LANGUAGES = (
@@ -21,6 +22,7 @@ _LANGUAGES = (
     "portuguese:pt dutch:nl russian:ru japanese:ja korean:ko arabic:ar hindi:hi turkish:tr "
     "polish:pl swedish:sv ukrainian:uk vietnamese:vi indonesian:id thai:th"
 )
+_MOST_CHARACTERS = 6  # in a word of a script that has no spaces
 _TAGS = dict(pair.split(":") for pair in _LANGUAGES.split())
 
 
@@ -43,11 +45,13 @@ class _Segment(Struct):
     start: float | None = None
     words: list[_Word | _OldWord] | None = None
     speaker: Name | None = None
+    language: str | None = None
 
 
 class _Chunk(Struct):
     text: str
     timestamp: tuple[float | None, float | None] = (None, None)
+    language: str | None = None
 
 
 class _Token(Struct):
@@ -61,7 +65,6 @@ class _Transcript(_Segment):
     segments: list[_Segment] | None = None
     chunks: list[_Chunk] | None = None
     logprobs: list[_Token] | None = None  # of OpenAI's later models, which give no times
-    language: str | None = None
     task: str | None = None
     error: object = None
 
@@ -75,20 +78,22 @@ def _utterances(source: Source) -> Iterator[Utterance]:
         if transcript.text is None and transcript.segments is None:
             cause = "the service sent an error" if transcript.error else "no `text` or `segments`"
             raise InputError(f"{place}: not Whisper's transcript: {cause}")
-        name = (transcript.language or "").strip().lower()
-        language = "en" if transcript.task == "translate" else _TAGS.get(name, name or None)
         for number, segment in enumerate(_segments(transcript), 1):
             if segment.text is None:
                 raise InputError(f"{place}, segment {number}: it has no `text`")
+            name = (segment.language or transcript.language or "").strip().lower()
+            language = "en" if transcript.task == "translate" else _TAGS.get(name, name or None)
             for fields in _turns(segment, segment.text):
                 yield f"{place}, segment {number}", {**fields, "language": language}
 
 
 def _segments(transcript: _Transcript) -> list[_Segment]:
-    if chunks := transcript.chunks:
-        if sum(len(chunk.text.split()) for chunk in chunks) > len(chunks):
-            return [_Segment(chunk.text, chunk.timestamp[0]) for chunk in chunks]
+    chunks = transcript.chunks or []
+    if not all(_is_word(chunk.text) for chunk in chunks):
+        return [_Segment(one.text, one.timestamp[0], language=one.language) for one in chunks]
+    if chunks and not any(chunk.text.isspace() for chunk in chunks):  # else they are letters
         transcript.words = [_Word(chunk.text, "", *chunk.timestamp) for chunk in chunks]
+        transcript.language = transcript.language or chunks[0].language
     if not (segments := transcript.segments):
         transcript.text = transcript.text or ""
         transcript.words = transcript.words or _from_tokens(
@@ -103,6 +108,10 @@ def _segments(transcript: _Transcript) -> list[_Segment]:
             middle = ((word.start or 0) + (word.end or 0)) / 2
             segments[bisect_right(starts, middle)].words.append(word)  # type: ignore[union-attr]
     return segments
+
+
+def _is_word(text: str) -> bool:
+    return len(text.split()) <= 1 and len(cut(text).split()) <= _MOST_CHARACTERS
 
 
 def _from_tokens(text: str, tokens: list[_Token]) -> list[_Word | _OldWord]:
