@@ -152,6 +152,11 @@ class Record(Strict, gc=False):
             return " ".join(word.word for word in self.words)
         return self.text
 
+    @property
+    def transcribed(self) -> bool:
+        """Whether it has a reference that is not blank."""
+        return bool((self.reference or "").strip())
+
 
 RecordLike = Record | dict[str, Any]
 

@@ -21,7 +21,10 @@ from rescorer.errors import InputError
 
 COMMANDS = {
     "serve": ("rescorer.cli.serve", "run the HTTP service"),
-    "rescore": ("rescorer.cli.rescore", "rerank N-best lists and lattices"),
+    "rescore": (
+        "rescorer.cli.rescore",
+        "rerank lists and lattices, and mend the names in a transcript",
+    ),
     "combine": ("rescorer.cli.combine", "combine several recognizers' transcripts word by word"),
     "train": ("rescorer.cli.train", "train a model on transcripts or decoder logs"),
     "tune": ("rescorer.cli.tune", "fit the score weights for least word error rate"),

@@ -9,17 +9,19 @@ from msgspec.structs import replace
 
 from rescorer.cli.inputs import add_reading_options, completed, read_decoded
 from rescorer.cli.numbers import positive_integer
-from rescorer.cli.options import add_glossary_options, add_model_options, load_model
-from rescorer.cli.outputs import refuse_emptying, refuse_overwriting
-from rescorer.cli.parallel import add_parallel_options
-from rescorer.cli.rescore import results_of
+from rescorer.cli.options import (
+    add_glossary_options,
+    add_model_options,
+    add_parallel_options,
+    load_model,
+)
+from rescorer.cli.overwriting import refuse_emptying, refuse_overwriting
+from rescorer.cli.results import output_format, results_of
 from rescorer.errors import InputError
 from rescorer.formats.outputs import OUTPUTS, as_key
 from rescorer.formats.rewriting import SUBTITLES
-from rescorer.io.files import file_ending, open_output
+from rescorer.io.files import open_output
 from rescorer.records import Hypothesis, Record
-
-_ENDINGS = {"txt": "text", "trn": "trn", "ctm": "ctm"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -53,14 +55,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import msgspec
 
-    from rescorer.formats.sources import side_by_side
+    from rescorer.formats.recognizers import side_by_side
 
     if len(args.input) < 2:
         raise InputError("give the files of two or more recognizers; `rescore` combines records")
-    ending = file_ending(args.out or "")
-    if ending in SUBTITLES and not args.output_format:
+    if (written_as := output_format(args, for_txt="text")) in SUBTITLES:
         raise InputError(f"{args.out}: combine writes no subtitles; ctm has each word's times")
-    output_format = args.output_format or _ENDINGS.get(ending, "jsonl")
     refuse_overwriting(args, args.out)
     outputs = {
         name: _with_lists(read_decoded(path, args.format, args), args)
@@ -74,12 +74,12 @@ def run(args: argparse.Namespace) -> None:
         records[0].id = Path(args.input[0]).name.partition(".")[0]
     joined = completed(iter(records), args.join, args)
     with open_output(args.out) as output:
-        if output_format == "records":
+        if written_as == "records":
             for record in joined:
                 print(msgspec.json.encode(replace(record, read_from=None)).decode(), file=output)
             return
         for result in results_of((replace(one, top=args.top) for one in joined), args):
-            output.write(OUTPUTS[output_format](result, as_key(result.id)))
+            output.write(OUTPUTS[written_as](result, as_key(result.id)))
 
 
 def _names(paths: Sequence[str], given: list[str] | None) -> list[str]:

@@ -13,11 +13,11 @@ from rescorer.cli.options import (
     add_glossary_options,
     add_model_options,
     add_normalisation_option,
+    add_parallel_options,
     load_model,
     with_glossary,
 )
-from rescorer.cli.outputs import refuse_overwriting
-from rescorer.cli.parallel import add_parallel_options
+from rescorer.cli.overwriting import refuse_overwriting
 from rescorer.cli.replay import Replayed, add_replay_options, replay
 from rescorer.errors import InputError
 

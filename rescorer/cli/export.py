@@ -1,7 +1,7 @@
 import argparse
 
 from rescorer.cli.options import add_model_options, load_model
-from rescorer.cli.outputs import refuse_overwriting
+from rescorer.cli.overwriting import refuse_overwriting
 from rescorer.errors import InputError
 
 

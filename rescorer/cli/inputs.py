@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator, Sequence
 
 from rescorer.cli.numbers import number_from, positive_integer
-from rescorer.cli.outputs import guarding_attachments
+from rescorer.cli.overwriting import guarding_attachments
 from rescorer.formats import AUTO, FORMATS, format_names, read_records
 from rescorer.formats.join import join_records
 from rescorer.formats.layouts import LAYOUTS
@@ -38,7 +38,7 @@ def add_reading_options(
         action="append",
         default=[],
         metavar="FILE",
-        help="add references and context by id, from any corpus that has ids",
+        help="add references and context, from a corpus with ids or from plain transcripts",
     )
     add_columns_option(group)
     if picks_sources:
@@ -133,7 +133,7 @@ def completed(
 ) -> Iterator[Record]:
     """With these files joined to them, and with only those that the options keep."""
     if getattr(args, "source", None):
-        from rescorer.formats.sources import only_sources
+        from rescorer.formats.recognizers import only_sources
 
         records = only_sources(records, args.source)
     for path in joined:
@@ -144,7 +144,7 @@ def completed(
 def _transcribed(records: Iterator[Record]) -> Iterator[Record]:
     skipped = 0
     for record in records:
-        if (record.reference or "").strip():
+        if record.transcribed:
             yield record
         else:
             skipped += 1

@@ -3,6 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from rescorer.cli.numbers import positive_integer
+
 if TYPE_CHECKING:
     from rescorer.engine import Rescorer
 
@@ -24,7 +26,10 @@ def add_model_options(parser: argparse.ArgumentParser, first_pass_lm: bool = Tru
 def add_glossary_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("names and terms, for every record (each may be repeated)")
     group.add_argument(
-        "--phrases", action="append", metavar="FILE", help="a phrase to a line, or a table"
+        "--phrases",
+        action="append",
+        metavar="FILE",
+        help="a phrase to a line, a table, or contacts as CSV or vCard",
     )
     group.add_argument(
         "--document", action="append", metavar="FILE", help="a plain text to find terms in"
@@ -45,6 +50,23 @@ def add_normalisation_option(parser: argparse.ArgumentParser) -> None:
         choices=("standard", "whisper"),
         help="how errors are counted: whisper evens out numbers, spellings and fillers "
         "(default: standard)",
+    )
+
+
+def add_parallel_options(parser: argparse.ArgumentParser) -> None:
+    """`rescorer.jobs.spread` takes their values."""
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "--jobs",
+        type=positive_integer,
+        default=1,
+        metavar="N",
+        help="processes to use; the results are the same (default: 1)",
+    )
+    where.add_argument(
+        "--cluster",
+        metavar="ADDRESS",
+        help="a Dask scheduler, whose workers see the model and any audio at the same paths",
     )
 
 

@@ -2,8 +2,7 @@ import argparse
 import json
 
 from rescorer.cli.inputs import add_columns_option, add_layout_option
-from rescorer.cli.options import add_model_options, load_model
-from rescorer.cli.parallel import add_parallel_options
+from rescorer.cli.options import add_model_options, add_parallel_options, load_model
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,35 +1,35 @@
 """`rescorer rescore`: one result for each record, in input order."""
 
 import argparse
-import logging
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
 from rescorer import limits
 from rescorer.cli.inputs import add_input_options, read_input
 from rescorer.cli.numbers import number_from, positive_integer
-from rescorer.cli.options import add_glossary_options, add_model_options, load_model
-from rescorer.cli.outputs import refuse_emptying, refuse_overwriting
-from rescorer.cli.parallel import add_parallel_options
+from rescorer.cli.options import (
+    add_glossary_options,
+    add_model_options,
+    add_parallel_options,
+)
+from rescorer.cli.overwriting import refuse_emptying, refuse_overwriting
+from rescorer.cli.results import output_format, results_of
 from rescorer.errors import InputError, located
 from rescorer.formats.outputs import OUTPUTS, as_key, one_line
 from rescorer.formats.rewriting import SUBTITLES, next_passage, remainder, writes_back
-from rescorer.formats.source import Trace
-from rescorer.io.files import file_ending, open_output
+from rescorer.formats.source import Source, Trace
+from rescorer.io.files import open_output
 from rescorer.records import LARGEST, Record
-from rescorer.results import Result, warning_kind
 
-log = logging.getLogger(__name__)
-
-_MOST_WARNINGS = 20
-# For these, a file named *.txt gets the text. For decoders' lists and lattices it gets JSON.
-_TRANSCRIPTS = (
-    *("whisper", "faster-whisper", "whisperx", "openai", "whisper-cpp", "deepgram", "assemblyai"),
-    *("text", "kaldi-text", *SUBTITLES),
+# What a file named *.txt gets, by the input's format. Records, lattices and scored lists get JSON.
+_FOR_TXT = {"kaldi-text": "kaldi"} | dict.fromkeys(
+    (
+        *("whisper", "faster-whisper", "whisperx", "openai", "whisper-cpp", "text", *SUBTITLES),
+        *("deepgram", "assemblyai", "aws", "azure", "google"),
+    ),
+    "text",
 )
 
 
@@ -80,21 +80,20 @@ def run(args: argparse.Namespace) -> None:
     limits.HYPOTHESES.check(args.top or 1)
     if args.lattice_format and not args.lattices:
         raise InputError("--lattice-format needs --lattices FILE")
-    refuse_overwriting(args, args.out, args.lattices)
     trace = Trace()
     records = _with_options(read_input(args, trace), args)
     first = list(islice(records, 1))  # which shows the input's format
-    output_format = _output_format(args, trace.format)
+    written_as = output_format(args, _FOR_TXT.get(trace.format or "", "jsonl"))
     lattice_format = args.lattice_format or ("kaldi" if trace.format == "kaldi" else "slf")
-    if args.mbr and output_format == "ctm":
+    if args.mbr and written_as == "ctm":
         raise InputError("the minimum-Bayes-risk text has no word times, which CTM needs")
-    if output_format in SUBTITLES and Path(args.input).is_dir():
+    if written_as in SUBTITLES and Path(args.input).is_dir():
         raise InputError(f"{args.input}: subtitles are written back one file at a time")
     symbols = f"{args.lattices}.words.txt" if args.lattices and lattice_format == "kaldi" else None
-    refuse_overwriting(args, args.out, symbols)
+    refuse_overwriting(args, args.out, args.lattices, symbols)
     if not first:
         refuse_emptying(args.out, args.lattices)
-    back = writes_back(output_format, trace) and not Path(args.input).is_dir()
+    back = writes_back(written_as, trace) and not Path(args.input).is_dir()
 
     from rescorer.kernels.beside import compiling_beside
 
@@ -106,7 +105,9 @@ def run(args: argparse.Namespace) -> None:
 
             archive = open_archive(args.lattices, lattice_format, args.symbols, args.frame_shift)
             add_lattice = files.enter_context(archive)
-        results = results_of(chain(first, records), args)
+        # A live decoder may wait for each result before it sends the next record.
+        is_live = not Source(args.input).is_stored
+        results = results_of(chain(first, records), args, read_ahead=not is_live)
         for number, result in enumerate(results, 1):
             key = as_key(number if result.id is None else result.id)
             if add_lattice and result.lattice:
@@ -116,32 +117,12 @@ def run(args: argparse.Namespace) -> None:
             if back:
                 output.write(next_passage(trace, one_line(result)))
             else:
-                output.write(OUTPUTS[output_format](result, key))
+                output.write(OUTPUTS[written_as](result, key))
                 trace.passages.clear()
-            if args.input == "-":  # a live decoder may be waiting for the answer
+            if is_live:
                 output.flush()
         if back:
             output.write(remainder(trace))
-
-
-def results_of(records: Iterable[Record], args: argparse.Namespace) -> Iterable[Result]:
-    """With progress and warnings on standard error."""
-    from rescorer.engine import Rescorer
-    from rescorer.jobs import spread
-
-    live = isinstance(args.input, str) and (args.input == "-" or not _is_stored(Path(args.input)))
-    walk = partial(Rescorer.rescore_many, read_ahead=not live)
-    results = spread(walk, load_model(args), records, args.jobs, args.cluster)
-    if sys.stderr.isatty() and (args.out or not sys.stdout.isatty()):
-        from rescorer.io.progress import progress
-
-        return _reporting_warnings(progress(results, "Rescoring"))
-    return _reporting_warnings(results)
-
-
-def _is_stored(path: Path) -> bool:
-    """As a pipe is not: its next record may wait for the last one's result."""
-    return path.is_file() or path.is_dir()
 
 
 def _with_options(records: Iterable[Record], args: argparse.Namespace) -> Iterator[Record]:
@@ -155,29 +136,6 @@ def _with_options(records: Iterable[Record], args: argparse.Namespace) -> Iterat
         if args.lattices:
             record.return_lattice = "slf"  # it keeps words and times; the archive converts it
         yield record
-
-
-def _reporting_warnings(results: Iterable[Result]) -> Iterator[Result]:
-    """Each warning is shown for the first result that has it."""
-    shown: set[str] = set()
-    number = 0
-    for number, result in enumerate(results, 1):
-        for warning in result.warnings:
-            if len(shown) < _MOST_WARNINGS and (kind := warning_kind(warning)) not in shown:
-                shown.add(kind)
-                log.warning("warning: record %r: %s", result.id or number, warning)
-                if len(shown) == _MOST_WARNINGS:
-                    log.warning("warning: any more are only in the JSON results")
-        yield result
-    if not number:
-        log.warning("warning: the input holds no utterance")
-
-
-def _output_format(args: argparse.Namespace, input_format: str | None) -> str:
-    endings = {name: name for name in ("trn", "ctm", *SUBTITLES)}
-    if input_format in _TRANSCRIPTS:
-        endings["txt"] = "kaldi" if input_format == "kaldi-text" else "text"
-    return args.output_format or endings.get(file_ending(args.out or ""), "jsonl")
 
 
 def _weights(text: str) -> dict[str, float]:

@@ -6,10 +6,10 @@ from rescorer.cli.options import (
     add_glossary_options,
     add_model_options,
     add_normalisation_option,
+    add_parallel_options,
     add_pretrained_option,
     load_model,
 )
-from rescorer.cli.parallel import add_parallel_options
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,6 @@ def run(args: argparse.Namespace) -> None:
     model = load_model(args)
     if args.pretrained:
         model = model.with_column(Pretrained.open(args.pretrained))
-    tune(model, read_input(args), args.jobs, args.cluster, args.normalisation or "standard").save(
-        args.out
-    )
+    tuned = tune(model, read_input(args), args.jobs, args.cluster, args.normalisation or "standard")
+    tuned.save(args.out)
     log.info("Saved %s", args.out)

@@ -18,6 +18,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("hypotheses", metavar="HYP", help="what the recognizer wrote")
     parser.add_argument("--json", action="store_true", help="write one JSON object")
+    parser.add_argument(
+        "--whole", action="store_true", help="take each file as one transcript, whatever its lines"
+    )
     for side in ("ref", "hyp"):
         parser.add_argument(
             f"--{side}-format",
@@ -70,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("only one of REF and HYP can be standard input")
     references = Transcripts.open(args.references, args.ref_format)
     hypotheses = Transcripts.open(args.hypotheses, args.hyp_format)
-    pairs = pair(references, hypotheses)
+    pairs = pair(references, hypotheses, args.whole)
     if args.utt2spk:
         pairs.name_speakers(Transcripts.open(args.utt2spk, "kaldi"))
     if args.glm:

@@ -17,6 +17,7 @@ Spoken = TypeVar("Spoken", ctm.Timed, stm.Segment)
 
 _SPEAKER_PREFIX = re.compile(r"[^-]+(?=-)|[^_]+(?=_)|.*")
 _FEWEST_TO_TELL = 20  # So many sentences hardly ever begin with different words.
+_MOST_OF_IT = 0.75
 
 
 @dataclass
@@ -48,22 +49,30 @@ class Pairs:
         return [f"{what}: {list_some(names)}" for what, names in problems.items() if names]
 
 
-def pair(references: Transcripts, hypotheses: Transcripts) -> Pairs:
-    """Also settles the layout of a file that could be plain lines or Kaldi text."""
+def pair(references: Transcripts, hypotheses: Transcripts, whole: bool = False) -> Pairs:
+    """Also settles the layout of a file that could be plain lines or Kaldi text.
+
+    With `whole`, each file is one transcript, however it is cut into lines.
+    """
     layouts = references.layout, hypotheses.layout
-    if WHOLE in layouts:
+    if whole or WHOLE in layouts:
         if FOLDER in layouts:
             raise InputError("a folder cannot be compared with a single transcript")
-        pairs = Pairs()
-        name = references.source.stem or "all"
-        pairs.add(name, references.whole_text(False), hypotheses.whole_text(True), None)
+        if WHOLE not in layouts:
+            _settle_layouts(references, hypotheses)
+        pairs = _as_wholes(references, hypotheses)
     elif "stm" in layouts:
         pairs = _by_time(references, hypotheses)
     else:
         _settle_layouts(references, hypotheses)
         said, heard = references.utterances(False), hypotheses.utterances(True)
         by_id = not said or (_has_ids(said) and _has_ids(heard or said))
-        pairs = _by_id(said, heard) if by_id else _by_place(said, heard, references, hypotheses)
+        if by_id:
+            pairs = _by_id(said, heard)
+        elif _one_holds_all(said, heard):
+            pairs = _as_wholes(references, hypotheses)
+        else:
+            pairs = _by_place(said, heard, references, hypotheses)
     if not pairs.ids:
         raise InputError(f"{references.source}: there are no references")
     if pairs.extra and not any(pairs.hypotheses) and pairs.missing:
@@ -72,6 +81,20 @@ def pair(references: Transcripts, hypotheses: Transcripts) -> Pairs:
             f"one has {list_some(pairs.missing, 2)}, the other {list_some(pairs.extra, 2)}"
         )
     return pairs
+
+
+def _as_wholes(references: Transcripts, hypotheses: Transcripts) -> Pairs:
+    pairs, name = Pairs(), references.source.stem or "all"
+    pairs.add(name, references.whole_text(False), hypotheses.whole_text(True), None)
+    return pairs
+
+
+def _one_holds_all(said: list[Utterance], heard: list[Utterance]) -> bool:
+    """Whether one side is a single line, about as long as the other's lines together."""
+    if len(said) == len(heard):
+        return False
+    one, many = sorted(([it.text for it in side if it.text] for side in (said, heard)), key=len)
+    return len(one) == 1 < len(many) and len(one[0]) >= _MOST_OF_IT * sum(map(len, many))
 
 
 def _settle_layouts(references: Transcripts, hypotheses: Transcripts) -> None:
@@ -132,7 +155,8 @@ def _by_place(
     if any(one.text or one.place for one in longer[len(shorter) :]):
         raise InputError(
             f"{references.source} has {len(said):,} lines but {hypotheses.source} has "
-            f"{len(heard):,}; without ids in both, each line must answer the same line of the other"
+            f"{len(heard):,}; without ids in both, each line must answer the same line of the "
+            "other. If each is one transcript, give --whole"
         )
     pairs = Pairs()
     for number, (reference, hypothesis) in enumerate(zip(said, heard, strict=False), 1):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rescorer.engine.first_pass import decoder_order
 from rescorer.errors import InputError, located
-from rescorer.formats import ctm, jsonl, read_records
+from rescorer.formats import ctm, jsonl, read_body, read_records
 from rescorer.formats.detection import detected, files_to_read
 from rescorer.formats.layouts import HEAD_LINES, LAYOUTS, evident_layout, read_as
 from rescorer.formats.source import Source
@@ -68,7 +68,11 @@ class Transcripts:
         return [_utterance(record, record.reference) for record in records]
 
     def whole_text(self, of_hypotheses: bool) -> str:
+        """Without the times and speakers' names that plain lines may have."""
         self.layout = self.layout or "plain"
+        if self.layout == "plain":
+            records = read_body("".join(line for _, line in self.lines).encode(), "text")
+            return " ".join(one.text for record in records for one in record.hypotheses or ())
         return " ".join(one.text for one in self.utterances(of_hypotheses) if one.text)
 
     def _files(self, of_hypotheses: bool) -> Iterator[Utterance]:

@@ -32,7 +32,7 @@ def checked(records: list[Record], what: str) -> list[Record]:
         if record.reference is None:
             with located(record.read_from):
                 reference_of(record)
-    _check_blanks([one for one in doubtful if not one.words], len(records), what)
+    _check_blanks([one for one in doubtful if not one.transcribed], len(records), what)
     return records
 
 

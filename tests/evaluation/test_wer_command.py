@@ -128,3 +128,12 @@ def test_the_text_report_states_its_method(wer):
 )
 def test_files_that_cannot_be_matched_are_refused(wer, references, hypotheses, message):
     assert message in wer(references, hypotheses)
+
+
+@pytest.mark.parametrize(
+    ("hypotheses", "options"),
+    [("turn on lights turn on\n", []), ("Ann: turn\nAnn: on lights\nBob: turn on\n", ["--whole"])],
+)
+def test_transcripts_that_are_cut_differently_are_compared_whole(wer, hypotheses, options):
+    counts = wer(REFERENCES["plain"], hypotheses, "--json", *options)
+    assert (counts["errors"], counts["words"]) == (2, 6)

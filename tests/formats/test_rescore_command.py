@@ -202,3 +202,9 @@ def test_a_tables_own_column_names_are_mapped(rescore, tmp_path):
     options = ["--join", "log.csv", "--columns", "id=callref,timestamp=Heard_at"]
     assert "'07:30' has no date" in rescore(LISTS, " ".join(options))
     assert "no column holds `when`" in rescore(LISTS, "--join log.csv --columns when=x")
+
+
+def test_a_services_transcript_goes_to_a_txt_file_as_text(rescore, tmp_path):
+    job = {"jobName": "a", "results": {"transcripts": [{"transcript": "Turn on."}]}}
+    assert rescore(json.dumps(job), "-o out.txt") == ""
+    assert (tmp_path / "out.txt").read_text() == "Turn on.\n"
