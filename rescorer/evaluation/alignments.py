@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -30,7 +30,7 @@ _NORMALISERS: dict[str, Callable[[str], str]] = {
     "sclite": sclite.fold,
     "none": str,
 }
-_PAIRS_A_PART = 4_000  # Parts run side by side, and each fits the processor's cache.
+_CHARACTERS_A_PART = 100_000  # of the references. A thread costs more than it saves on fewer.
 _ODD_ASCII_SPACES = "\t\r\v\f\x1c\x1d\x1e\x1f"
 
 
@@ -40,48 +40,30 @@ class Confusion(Struct):
     count: int
 
 
+class _Part(NamedTuple):
+    """The alignments of some pairs."""
+
+    steps: np.ndarray
+    tallies: np.ndarray
+    is_ordinary: bool  # if so, the texts are known to be ASCII with no alternation
+
+
 class Alignments:
     """The alignments of many pairs of texts, by words or by letters."""
 
-    def __init__(
-        self,
-        references: Sequence[str],
-        hypotheses: Sequence[str],
-        rule: Rule = "edit-distance",
-        normalisation: Normalisation = "standard",
-        name: Callable[[int], str] = str,
-        bounded: bool = False,
-        by_letter: bool = False,
-        language: str | None = None,
-        fragments: bool = False,
-    ) -> None:
-        self._words: Callable[[], list[list[str]]]
-        if rule == "sclite":
-            language = language_for(" ".join(references[:100]), language)
-            split = partial(_split, normalisation, language, by_letter)
-            paths = list(sclite.align(references, hypotheses, split, name, bounded, fragments))
-            self.steps = np.concatenate([np.empty(0, np.uint8), *(path.steps for path in paths)])
-            self.bounds = np.cumsum([0, *(len(path.steps) for path in paths)])
-            self._words = lambda: [
-                [word for path in paths for word in path.reference],
-                [word for path in paths for word in path.hypothesis],
-            ]
-        else:
-            if normalisation == "whisper":
-                references, hypotheses = whisper_pairs(references, hypotheses, language)
-                normalisation = "none"
-            size = max(len(references), 1) if bounded else _PAIRS_A_PART
-            pairs = (
-                (references[at : at + size], hypotheses[at : at + size])
-                for at in range(0, max(len(references), 1), size)
-            )
-            parts = list(in_parallel(partial(_part, normalisation, by_letter, bounded), pairs))
-            self.steps = np.concatenate([steps for steps, _ in parts])
-            self.bounds = np.concatenate([[0], *(np.diff(ends) for _, ends in parts)]).cumsum()
-            self._words = lambda: [
-                _lines(texts, normalisation).decode().split() for texts in (references, hypotheses)
-            ]
-        self.tallies = tally(self.steps, self.bounds)
+    def __init__(self, parts: list[_Part], words: Callable[[], list[list[str]]]) -> None:
+        """`words` gives all the references' words, and all the hypotheses'."""
+        self._parts, self._words = parts, words
+        self.tallies = np.concatenate([part.tallies.T for part in parts], axis=1).T
+        self.is_ordinary = all(part.is_ordinary for part in parts)
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        return np.concatenate([part.steps for part in self._parts])
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        return np.append(0, self.tallies.sum(axis=1).cumsum())
 
     @cached_property
     def _pairs(self) -> list[WordPair]:
@@ -102,26 +84,80 @@ class Alignments:
         return [Confusion(*pair, times) for pair, times in wrong.most_common(most)]
 
 
-def _part(
+def by_edit_distance(
+    references: Sequence[str],
+    hypotheses: Sequence[str],
+    normalisation: Normalisation = "standard",
+    language: str | None = None,
+    bounded: bool = False,
+    by_letter: bool = False,
+) -> Alignments:
+    """With `bounded`, the limit on an alignment holds for all the pairs together."""
+    if normalisation == "whisper":
+        references, hypotheses = whisper_pairs(references, hypotheses, language)
+        normalisation = "none"
+
+    def part(pairs: slice) -> _Part:
+        first, is_ordinary = _units(references[pairs], normalisation, by_letter)
+        second, is_too = _units(hypotheses[pairs], normalisation, by_letter)
+        if bounded:
+            limits.ALIGNMENT.check(int(np.diff(first.bounds) @ np.diff(second.bounds)))
+        steps, bounds = alignment.edit_steps(first, second, gaps_first=True)
+        return _Part(steps, tally(steps, bounds), is_ordinary and is_too)
+
+    def words() -> list[list[str]]:
+        return [_lines(texts, normalisation).decode().split() for texts in (references, hypotheses)]
+
+    return Alignments(
+        list(in_parallel(part, [slice(None)] if bounded else _cut(references))), words
+    )
+
+
+def by_sclite(
+    references: Sequence[str],
+    hypotheses: Sequence[str],
     normalisation: Normalisation,
-    by_letter: bool,
+    language: str | None,
     bounded: bool,
-    texts: tuple[Sequence[str], Sequence[str]],
-) -> tuple[np.ndarray, np.ndarray]:
-    """The steps and bounds of some of the pairs."""
-    first, second = (_units(side, normalisation, by_letter) for side in texts)
-    if bounded:
-        limits.ALIGNMENT.check(int(np.diff(first.bounds) @ np.diff(second.bounds)))
-    return alignment.edit_steps(first, second, gaps_first=True)
+    name: Callable[[int], str],
+    by_letter: bool = False,
+    fragments: bool = False,
+) -> Alignments:
+    """`name` gives the name of the pair at each place, for messages."""
+    language = language_for(" ".join(references[:100]), language)
+    split = partial(_split, normalisation, language, by_letter)
+    paths = list(sclite.align(references, hypotheses, split, name, bounded, fragments))
+    steps = np.concatenate([np.empty(0, np.uint8), *(path.steps for path in paths)])
+    tallies = tally(steps, np.cumsum([0, *(len(path.steps) for path in paths)]))
+
+    def words() -> list[list[str]]:
+        said = [word for path in paths for word in path.reference]
+        return [said, [word for path in paths for word in path.hypothesis]]
+
+    return Alignments([_Part(steps, tallies, False)], words)
 
 
-def _units(texts: Sequence[str], normalisation: Normalisation, by_letter: bool) -> Sentences:
-    if normalisation == "standard" and not by_letter:
-        plain = Sentences(*plain_keys(join_lines(texts), len(texts)))
-        if len(plain.bounds):
-            return plain
-    units = _letter_keys if by_letter else split_keys
-    return Sentences(*units(_lines(texts, normalisation), len(texts)))
+def _cut(texts: Sequence[str]) -> list[slice]:
+    """Parts to run side by side, each of which fits the processor's cache."""
+    sample = texts[:: 1 + len(texts) // 64]
+    characters = sum(map(len, sample)) * len(texts) // max(len(sample), 1)
+    size = 1 + len(texts) // max(characters // _CHARACTERS_A_PART, 1)
+    return [slice(at, at + size) for at in range(0, max(len(texts), 1), size)]
+
+
+def _units(
+    texts: Sequence[str], normalisation: Normalisation, by_letter: bool
+) -> tuple[Sentences, bool]:
+    """Also whether the texts are known to be ordinary."""
+    if normalisation != "standard" or by_letter:
+        units = _letter_keys if by_letter else split_keys
+        return Sentences(*units(_lines(texts, normalisation), len(texts))), False
+    lines = join_lines(texts)
+    keys, bounds = plain_keys(lines, len(texts))
+    if len(bounds):
+        return Sentences(keys, bounds), True
+    is_ordinary = lines.isascii() and b"{" not in lines
+    return Sentences(*split_keys(normalise_lines(texts), len(texts))), is_ordinary
 
 
 def normalised(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rescorer.kernels.compiled import kernel
+from rescorer.kernels.compiled import inner
 from rescorer.results import ErrorCounts
 
 
@@ -34,11 +34,15 @@ def words_of(tallies: np.ndarray) -> np.ndarray:
     return tallies[..., 0] + tallies[..., 1] + tallies[..., 2]
 
 
-@kernel
 def tally(steps: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """How often each sentence's alignment takes each of the four steps."""
-    tallies = np.zeros((len(bounds) - 1, 4), np.int64)
-    for sentence in range(len(tallies)):
-        for step in steps[bounds[sentence] : bounds[sentence + 1]]:
-            tallies[sentence, step] += 1
+    tallies = np.zeros((len(bounds) - 1, 4), np.int64, order="F")  # so that columns add up quickly
+    _count(steps, bounds, tallies.T)
     return tallies
+
+
+@inner
+def _count(steps: np.ndarray, bounds: np.ndarray, by_step: np.ndarray) -> None:
+    for sentence in range(len(bounds) - 1):
+        for at in range(bounds[sentence], bounds[sentence + 1]):
+            by_step[steps[np.uint64(at)], sentence] += 1

@@ -14,7 +14,7 @@ from rescorer.engine import Rescorer
 from rescorer.engine.batching import in_order
 from rescorer.engine.first_pass import decoder_order, first_choices
 from rescorer.errors import InputError, located
-from rescorer.evaluation.alignments import Alignments
+from rescorer.evaluation.alignments import by_edit_distance
 from rescorer.evaluation.counts import errors_of
 from rescorer.evaluation.oracle import lattice_oracle
 from rescorer.evaluation.terms import TermErrors, aligned_term_errors, terms_of
@@ -150,7 +150,7 @@ def _judge(trial: Trial, record: Record, reference: str, results: list[Result]) 
     ]
     texts = [text for group in groups for text in group]
     language = language_for(reference, record.language)
-    aligned = partial(Alignments, normalisation=trial.normalisation, language=language)
+    aligned = partial(by_edit_distance, normalisation=trial.normalisation, language=language)
     of_decoded, of_ranked, of_sources, of_others = np.split(
         aligned([reference] * len(texts), texts).tallies, np.cumsum([*map(len, groups[:-1])])
     )

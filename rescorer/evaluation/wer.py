@@ -17,6 +17,8 @@ from rescorer.evaluation.alignments import (
     Normalisation,
     Rule,
     WordPair,
+    by_edit_distance,
+    by_sclite,
     normalised,
 )
 from rescorer.evaluation.counts import Counts, words_of
@@ -27,6 +29,8 @@ from rescorer.text.styles import style_warnings
 from rescorer.text.whisper import language_for
 
 Measure = Literal["word error rate", "mixed error rate"]
+
+_NAMED = 10  # utterances in a warning
 
 
 class CharacterCounts(Struct):
@@ -96,27 +100,31 @@ def word_errors(
         for term in terms or ():
             limits.PHRASE_WORDS.check(len(normalise(term).split()))
     name = (lambda place: str(place + 1)) if ids is None else ids.__getitem__
-    if rule != "sclite":
-        _refuse_alternations(references, hypotheses, name)
-    align = partial(
-        Alignments, references, hypotheses, rule, normalisation, name, bounded, language=language
-    )
-    words = align(fragments=fragments)
+    texts = references, hypotheses, normalisation, language, bounded
+    align: Callable[..., Alignments]
+    if rule == "sclite":
+        align = partial(by_sclite, *texts, name)
+        words = align(fragments=fragments)
+    else:
+        align = partial(by_edit_distance, *texts)
+        words = align()
+        if not words.is_ordinary:
+            _refuse_alternations(references, hypotheses, name)
     found = WordErrors(
         *structs.astuple(Counts.of(words.tallies)),
         rule=rule,
         normalisation=normalisation,
-        measure=measure_of(references, normalisation),
+        measure=measure_of(() if words.is_ordinary else references, normalisation),
         warnings=style_warnings(references, hypotheses) if is_default else [],
     )
     if terms is not None:
         spoken = language_for(" ".join(references[:100]), language)
         listed = Terms(normalised(terms, normalisation, spoken))
         found.terms, found.other = term_counts(aligned_term_errors(words, repeat(listed)))
-    if empty := np.flatnonzero(words_of(words.tallies) == 0).tolist():
+    if len(empty := np.flatnonzero(words_of(words.tallies) == 0)):
         found.warnings.append(
             "empty references, against which any word is an insertion: "
-            + list_some([name(place) for place in empty])
+            + list_some(list(map(name, empty[:_NAMED].tolist())), total=len(empty))
         )
     if cer:
         letters = Counts.of(align(by_letter=True).tallies)
@@ -177,6 +185,8 @@ def group_places(labels: Sequence[str | None]) -> dict[str, list[int]]:
     return groups
 
 
-def list_some(names: Sequence[str], most: int = 10) -> str:
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+def list_some(names: Sequence[str], most: int = _NAMED, total: int = 0) -> str:
+    """`total` is their number, if `names` are only the first."""
+    left = (total or len(names)) - most
+    rest = f" and {left:,} more" if left > 0 else ""
     return ", ".join(name[:80] for name in names[:most]) + rest

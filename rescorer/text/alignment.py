@@ -4,10 +4,12 @@ Myers's bit-vector algorithm (1999) fills 64 rows of the table in one step. Comm
 endings are set aside first, which leaves only a few words of most pairs of hypotheses.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from rescorer import limits
-from rescorer.kernels.compiled import ONE, inner, kernel
+from rescorer.kernels.compiled import ONE, inner
 from rescorer.tokens import Sentences
 
 # The steps of an alignment. A deletion is a word of the first sequence that the second lacks.
@@ -20,19 +22,32 @@ _ZERO = np.uint64(0)
 
 def distances(reference: np.ndarray, sentences: Sentences) -> np.ndarray:
     """The edit distance from `reference` to each sentence."""
-    limits.ALIGNMENT.check(len(reference) * len(sentences.keys))
-    return _distances(reference, *sentences)
+    keys, bounds = sentences
+    limits.ALIGNMENT.check(len(reference) * len(keys))
+    found = np.empty(len(bounds) - 1, np.int64)
+    _distances(reference, keys, bounds, np.empty(len(keys), np.int8), found)
+    return found
 
 
 def pairwise_distances(sentences: Sentences) -> np.ndarray:
     """The symmetric matrix of edit distances between sentences."""
-    limits.ALIGNMENT.check(len(sentences.keys) ** 2 / 2)
-    return _pairwise_distances(*sentences)
+    keys, bounds = sentences
+    limits.ALIGNMENT.check(len(keys) ** 2 / 2)
+    found, slopes = np.zeros((len(bounds) - 1,) * 2, np.int64), np.empty(len(keys), np.int8)
+    for at, (begin, end) in enumerate(pairwise(bounds.tolist())):
+        _distances(keys[begin:end], keys, bounds, slopes, found[at, :at])
+    return found + found.T
 
 
 def align(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """A cheapest alignment, as rows of (index in `a`, index in `b`). GAP stands for no word."""
-    return index_pairs(edit_steps(_alone(a), _alone(b))[0])
+    return index_pairs(steps_of(a, b))
+
+
+def steps_of(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The steps of a cheapest alignment."""
+    first, second = (Sentences(keys, np.array([0, len(keys)])) for keys in (a, b))
+    return edit_steps(first, second)[0]
 
 
 def edit_steps(
@@ -45,8 +60,13 @@ def edit_steps(
     """
     if len(first.bounds) != len(second.bounds):
         raise ValueError("the two sides differ in their number of sentences")
-    limits.ALIGNMENT.check((np.diff(first.bounds) * np.diff(second.bounds)).max(initial=0))
-    return _edit_steps(*first, *second, gaps_first)
+    cells, width = _largest(first.bounds, second.bounds)
+    limits.ALIGNMENT.check(cells)
+    steps = np.zeros(len(first.keys) + len(second.keys), np.uint8)  # all MATCH so far
+    bounds = np.zeros(len(first.bounds), np.int64)
+    edges, moves = np.empty(cells // _BAND + width, np.int8), np.empty((width, 3), np.uint64)
+    _edit_steps(*first, *second, gaps_first, edges, moves, steps, bounds)
+    return steps[: bounds[-1]], bounds
 
 
 def index_pairs(steps: np.ndarray) -> np.ndarray:
@@ -55,92 +75,88 @@ def index_pairs(steps: np.ndarray) -> np.ndarray:
     return np.where(has_word, np.cumsum(has_word, axis=0) - 1, GAP)
 
 
-def _alone(keys: np.ndarray) -> Sentences:
-    return Sentences(keys, np.array([0, len(keys)]))
+@inner
+def _largest(a_bounds: np.ndarray, b_bounds: np.ndarray) -> tuple[int, int]:
+    """The most cells, and the most columns, in the table of any pair."""
+    cells = width = 0
+    for i in range(len(a_bounds) - 1):
+        columns = b_bounds[i + 1] - b_bounds[i]
+        cells, width = max(cells, columns * (a_bounds[i + 1] - a_bounds[i])), max(width, columns)
+    return cells, width
 
 
-@kernel
-def _distances(reference: np.ndarray, keys: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    found = np.empty(len(bounds) - 1, np.int64)
-    slopes = np.empty(len(keys), np.int8)
+@inner
+def _distances(
+    reference: np.ndarray,
+    keys: np.ndarray,
+    bounds: np.ndarray,
+    slopes: np.ndarray,
+    found: np.ndarray,
+) -> None:
     for i in range(len(found)):
-        found[i] = _distance(reference, keys[bounds[i] : bounds[i + 1]], slopes)
-    return found
+        a, b, _ = _middles(reference, keys[bounds[i] : bounds[i + 1]])
+        slopes[: len(b)] = 1
+        for top in range(0, len(a), _BAND):
+            _fill_band(a[top : top + _BAND], b, slopes, None)
+        found[i] = len(a)
+        for j in range(len(b)):
+            found[i] += slopes[j]
 
 
-@kernel
-def _pairwise_distances(keys: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    count = len(bounds) - 1
-    found = np.zeros((count, count), np.int64)
-    slopes = np.empty(len(keys), np.int8)
-    for i in range(count):
-        a = keys[bounds[i] : bounds[i + 1]]
-        for j in range(i):
-            found[i, j] = found[j, i] = _distance(a, keys[bounds[j] : bounds[j + 1]], slopes)
-    return found
-
-
-@kernel
+@inner
 def _edit_steps(
     a_keys: np.ndarray,
     a_bounds: np.ndarray,
     b_keys: np.ndarray,
     b_bounds: np.ndarray,
     gaps_first: bool,
-) -> tuple[np.ndarray, np.ndarray]:
-    steps = np.full(len(a_keys) + len(b_keys), MATCH, np.uint8)
-    bounds = np.zeros(len(a_bounds), np.int64)
+    edges: np.ndarray,
+    moves: np.ndarray,
+    steps: np.ndarray,
+    bounds: np.ndarray,
+) -> None:
     for i in range(len(bounds) - 1):
-        a, b = a_keys[a_bounds[i] : a_bounds[i + 1]], b_keys[b_bounds[i] : b_bounds[i + 1]]
-        head, tail = _common_ends(a, b)
-        middle = _trace(
-            a[head : len(a) - tail], b[head : len(b) - tail], steps[bounds[i] + head :], gaps_first
-        )
-        bounds[i + 1] = bounds[i] + head + middle + tail
-    return steps[: bounds[-1]], bounds
+        whole = a_keys[a_bounds[i] : a_bounds[i + 1]]
+        a, b, head = _middles(whole, b_keys[b_bounds[i] : b_bounds[i + 1]])
+        count = _trace(a, b, gaps_first, edges, moves, steps[bounds[i] + head :])
+        bounds[i + 1] = bounds[i] + len(whole) - len(a) + count
 
 
 @inner
-def _common_ends(a: np.ndarray, b: np.ndarray) -> tuple[int, int]:
+def _middles(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """Both without their common beginning and ending, and the length of the beginning."""
     shorter = min(len(a), len(b))
     head = tail = 0
     while head < shorter and a[head] == b[head]:
         head += 1
     while head + tail < shorter and a[len(a) - 1 - tail] == b[len(b) - 1 - tail]:
         tail += 1
-    return head, tail
+    return a[head : len(a) - tail], b[head : len(b) - tail], head
 
 
 @inner
-def _distance(a: np.ndarray, b: np.ndarray, slopes: np.ndarray) -> int:
-    head, tail = _common_ends(a, b)
-    a, b = a[head : len(a) - tail], b[head : len(b) - tail]
-    slopes[: len(b)] = 1
-    for top in range(0, len(a), _BAND):
-        _fill_band(a[top : top + _BAND], b, slopes, None)
-    distance = len(a)
-    for j in range(len(b)):
-        distance += slopes[j]
-    return distance
+def _trace(
+    a: np.ndarray,
+    b: np.ndarray,
+    gaps_first: bool,
+    edges: np.ndarray,
+    moves: np.ndarray,
+    steps: np.ndarray,
+) -> int:
+    """Write the steps and return their number. Only the top edge of each band is kept, one after
+    another in `edges`; the way back fills the band again, so memory is a 64th of the table."""
+    bands = (len(a) + _BAND - 1) // _BAND
+    for band in range(bands):
+        edge = edges[band * len(b) :]
+        for j in range(len(b)):
+            edge[j] = edges[(band - 1) * len(b) + j] if band else 1
+        if band:
+            _fill_band(a[(band - 1) * _BAND : band * _BAND], b, edge, None)
 
-
-@kernel
-def _trace(a: np.ndarray, b: np.ndarray, steps: np.ndarray, gaps_first: bool) -> int:
-    """Write the steps and return their number. Only the top edge of each band is kept; the way
-    back fills the band again, so memory is a 64th of the table."""
-    if len(a) == 0 and len(b) == 0:
-        return 0
-    edges = np.ones(((len(a) + _BAND - 1) // _BAND, len(b)), np.int8)
-    for band in range(1, len(edges)):
-        for j in range(len(b)):  # assigning the row at once would take seconds to compile
-            edges[band, j] = edges[band - 1, j]
-        _fill_band(a[(band - 1) * _BAND : band * _BAND], b, edges[band], None)
-
-    moves = np.empty((len(b), 3), np.uint64)
     i, j, count = len(a), len(b), 0
-    for band in range(len(edges) - 1, -1, -1):
+    for band in range(bands - 1, -1, -1):
         top = band * _BAND
-        _fill_band(a[top:i], b[:j], edges[band], moves)
+        _fill_band(a[top:i], b[:j], edges[band * len(b) :], moves)
         while i > top and j > 0:
             row = ONE << np.uint64(i - 1 - top)
             if gaps_first and moves[j - 1, 1] & row:

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rescorer.text.alignment import DELETION, INSERTION, MATCH, edit_steps
+from rescorer.text.alignment import DELETION, INSERTION, MATCH, edit_steps, steps_of
 from rescorer.tokens import Sentences
 
 _WINDOW, _WIDEST_WINDOW = 600, 9_600  # words
@@ -24,7 +24,7 @@ def _in_windows(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Keep a window's steps up to its last sure match. With none, try a wider window."""
     parts, width = [], _WINDOW
     while min(len(a), len(b)) > width:
-        steps = _steps(a[:width], b[:width])
+        steps = steps_of(a[:width], b[:width])
         is_match = steps == MATCH
         recent = np.convolve(is_match, np.ones(_SURE_STEPS))[: len(steps)]
         sure = np.flatnonzero((is_match & (recent >= _SURE_MATCHES))[: len(steps) - width // 6])
@@ -35,9 +35,4 @@ def _in_windows(a: np.ndarray, b: np.ndarray) -> np.ndarray:
             continue
         parts.append(steps)
         a, b = a[np.count_nonzero(steps != INSERTION) :], b[np.count_nonzero(steps != DELETION) :]
-    return np.concatenate([*parts, _steps(a, b)])
-
-
-def _steps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    first, second = (Sentences(keys, np.array([0, len(keys)])) for keys in (a, b))
-    return edit_steps(first, second)[0]
+    return np.concatenate([*parts, steps_of(a, b)])

@@ -11,14 +11,12 @@ from rescorer.text.whisper import is_english, language_for, whisper_texts
 Style = Literal["standard", "whisper"]
 
 _SAMPLED_PAIRS, _SAMPLED_CHARACTERS = 100, 8_000
-_HABITS = (  # numerals, words for numbers, and fillers
-    re.compile(r"\d[\d.,:]*"),
-    re.compile(
-        r" (?:two|three|five|ten|eleven|twelve|hundred|thousand|percent|four|six|seven|eight|nine"
-        r"|(?:twen|thir|fou?r|fif|six|seven|eigh|nine)t(?:y|een))\b"
-    ),
-    re.compile(r" (?:uh|um|hmm)\b"),
+_NUMERAL = re.compile(r"\d[\d.,:]*")
+_NUMBER_WORD = re.compile(
+    r" (?:two|three|five|ten|eleven|twelve|hundred|thousand|percent|four|six|seven|eight|nine"
+    r"|(?:twen|thir|fou?r|fif|six|seven|eigh|nine)t(?:y|een))\b"
 )
+_FILLERS = re.compile(r" u[hm]\b"), re.compile(r" hmm\b")  # apart, they are found sooner
 _FEWEST_FILLERS = 3
 
 
@@ -56,22 +54,27 @@ def whisper_pairs(
 def style_warnings(references: Sequence[str], hypotheses: Sequence[str]) -> list[str]:
     """One, if a sample shows that many errors are only a different way of writing."""
     step = 1 + len(references) // _SAMPLED_PAIRS
-    said, heard = (_habits(texts[::step]) for texts in (references, hypotheses))
+    said, heard = (_sample(texts[::step]) for texts in (references, hypotheses))
+    numerals = {sample: _count_numerals(sample) for sample in (said, heard)}
+    fillers = {sample: sum(len(one.findall(sample)) for one in _FILLERS) for sample in numerals}
     differences = []
-    for name, (numerals, words, fillers), other in (
-        ("references", said, heard),
-        ("hypotheses", heard, said),
-    ):
-        if numerals > 3 * other[0] and other[1] - words >= max(1, numerals // 3):
-            differences.append(f"only the {name} write numbers in digits")
-        if fillers >= max(_FEWEST_FILLERS, 10 * other[2]):
+    for name, own, other in (("references", said, heard), ("hypotheses", heard, said)):
+        if numerals[own] > 3 * numerals[other]:
+            more_words = len(_NUMBER_WORD.findall(other)) - len(_NUMBER_WORD.findall(own))
+            if more_words >= max(1, numerals[own] // 3):
+                differences.append(f"only the {name} write numbers in digits")
+        if fillers[own] >= max(_FEWEST_FILLERS, 10 * fillers[other]):
             differences.append(f"only the {name} keep fillers such as uh")
     if not differences:
         return []
     return [f"{', and '.join(differences)}; the normalisation `whisper` does not count such errors"]
 
 
-def _habits(texts: Sequence[str]) -> list[int]:
+def _sample(texts: Sequence[str]) -> str:
     most = max(_SAMPLED_CHARACTERS // max(len(texts), 1), 400)
-    sample = "".join(f" {text[:most]}" for text in texts).lower()
-    return [len(habit.findall(sample)) for habit in _HABITS]
+    return " ".join(["", *(text[:most] for text in texts)]).lower()
+
+
+def _count_numerals(sample: str) -> int:
+    may_hold_any = not sample.isascii() or any(map(sample.__contains__, "0123456789"))
+    return len(_NUMERAL.findall(sample)) if may_hold_any else 0

@@ -86,3 +86,12 @@ def test_odd_lines_among_many_are_normalised(odd):
     written = ["Plain words", *odd, ""] + ["it's Plain"] * 100
     lines = normalise_lines(written).decode().split("\n")
     assert [" ".join(line.split()) for line in lines] == list(map(normalise, written))
+
+
+@pytest.mark.parametrize("odd", ["It's $5, isn't it?", "two\nlines", "'quoted'", "ÉTÉ"])
+@pytest.mark.parametrize("place", [0, 1, 57, 298, 299])
+def test_one_odd_text_among_many_plain_ones_is_found(odd, place):
+    texts = [f"Turn on light number {number}" for number in range(300)]
+    texts[place] = odd
+    lines = normalise_lines(texts).decode().split("\n")
+    assert [" ".join(line.split()) for line in lines] == list(map(normalise, texts))

@@ -10,7 +10,7 @@ from string import Template
 import msgspec
 from msgspec import structs
 
-from rescorer.evaluation.alignments import Alignments
+from rescorer.evaluation.alignments import by_edit_distance
 from rescorer.evaluation.counts import errors_of
 from rescorer.evaluation.display import percent
 from rescorer.evaluation.outcomes import Outcome
@@ -91,7 +91,7 @@ def _changes(outcomes: Sequence[Outcome], style: Style) -> list[tuple]:
     texts = [(one, in_style([*one.texts.values()], style, one.language)) for one in outcomes]
     changed = [(one, words) for one, words in texts if words[1] != words[2] or one.edits]
     said, *heard = ([words[column] for _, words in changed] for column in range(3))
-    before, after = (Alignments(said, side, normalisation="none").letters() for side in heard)
+    before, after = (by_edit_distance(said, side, "none").letters() for side in heard)
     rows = [
         (
             int(errors_of(one.tallies["first_pass"]) - errors_of(one.tallies["rescored"])),
