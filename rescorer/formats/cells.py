@@ -1,6 +1,7 @@
 """The rows of a table, as a spreadsheet or a database saves it."""
 
 import csv
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -12,6 +13,9 @@ Row = tuple[int, list[str]]  # its first line, and its cells
 SEPARATORS = "\t,;|"
 TITLE_LINES = 10  # how far down the header may stand
 NULLS = ("", "NULL", "\\N")
+FENCE = "```"  # around a table that was pasted from Markdown
+
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum|summe|合计|总计", re.IGNORECASE)
 
 
 def rows(source: Source, lines: Lines, separator: str, first: int = 1) -> Iterator[Row]:
@@ -21,7 +25,7 @@ def rows(source: Source, lines: Lines, separator: str, first: int = 1) -> Iterat
     number = first
     try:
         for row in map(split_at_tabs, below) if separator == "\t" else reader:
-            if any(cells := [cell.strip() for cell in row]):
+            if any(cells := [cell.strip() for cell in row]) and not cells[0].startswith(FENCE):
                 yield number, cells
             number = max(number + 1, first + reader.line_num)
     except csv.Error as error:
@@ -34,6 +38,11 @@ def split_at_tabs(line: str) -> list[str]:
         with suppress(csv.Error):
             return next(csv.reader([line], delimiter="\t", strict=True))
     return line.rstrip("\n").split("\t")
+
+
+def is_total(cells: list[str]) -> bool:
+    """Whether a row begins as a spreadsheet's row of sums does."""
+    return _TOTAL.fullmatch(next(filter(None, cells))) is not None
 
 
 def check_width(source: Source, row: Row, width: int, separator: str) -> None:

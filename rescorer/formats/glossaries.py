@@ -6,7 +6,16 @@ from collections.abc import Iterator, Sequence
 from rescorer import limits
 from rescorer.errors import InputError, located
 from rescorer.formats import vcards
-from rescorer.formats.cells import NULLS, SEPARATORS, TITLE_LINES, Row, check_width, rows
+from rescorer.formats.cells import (
+    FENCE,
+    NULLS,
+    SEPARATORS,
+    TITLE_LINES,
+    Row,
+    check_width,
+    is_total,
+    rows,
+)
 from rescorer.formats.source import Source
 from rescorer.io.files import FilePath
 from rescorer.records import LARGEST, Phrase, parse_json, parse_phrases
@@ -38,7 +47,7 @@ _USUAL_BOOST = 20  # a larger number, under any heading but `boost`, is somethin
 _NUMBER = re.compile(r"'?[+−-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _SEVERAL = re.compile(r"[;|,\n、，；]")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
-_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum|summe|合计|总计", re.IGNORECASE)
+_NO_PHRASE = ("# ", "sep=", FENCE)  # how a line begins
 
 
 def read_phrases(path: FilePath) -> list[str | Phrase]:
@@ -68,7 +77,7 @@ def _entries(source: Source, lines: _Lines) -> _Entries:
             is_header = is_table or number == filled[0][0] or sum(map(bool, columns)) > 1
             if len(columns) > 1 and _NAMING & {*columns} and is_header:
                 return _under(source, lines, separator, number, columns)
-    listed = [(number, line) for number, line in filled if not line.startswith("# ")]
+    listed = [(number, line) for number, line in filled if not line.startswith(_NO_PHRASE)]
     if len(listed) == 1 and len(_SEVERAL.findall(listed[0][1])) > 1:
         ((number, line),) = listed  # all the phrases on one line
         return ((number, [("phrase", one.strip(' "'))]) for one in _SEVERAL.split(line))
@@ -94,7 +103,7 @@ def _under(
 def _without_header(source: Source, lines: _Lines) -> _Entries:
     """One column, perhaps under its name, or a column of phrases and one of boosts."""
     separator = max(SEPARATORS, key=lambda mark: sum(mark in line for _, line in lines))
-    table = list(rows(source, lines, separator))
+    table = [row for row in rows(source, lines, separator) if not row[1][0].startswith(_NO_PHRASE)]
     named = [at for at, (_, row) in enumerate(table[:2]) if _NAMING & {*_columns(row[:1])}]
     table = _without_total(table[named[0] + 1 :] if named else table)
     wide = {number: row[1:] for number, row in table if any(row[1:])}
@@ -116,8 +125,7 @@ def _filled(columns: Sequence[str], cells: list[str]) -> _Cells:
 
 
 def _without_total(table: list[Row]) -> list[Row]:
-    is_total = len(table) > 1 and _TOTAL.fullmatch(next(filter(None, table[-1][1])))
-    return table[:-1] if is_total else table
+    return table[:-1] if len(table) > 1 and is_total(table[-1][1]) else table
 
 
 def _columns(headings: Sequence[str]) -> list[str]:
@@ -135,8 +143,7 @@ def _columns(headings: Sequence[str]) -> list[str]:
 
 def _phrases(cells: _Cells) -> Iterator[str | Phrase]:
     """A row's phrase or, for a contact, each of the names that it goes by."""
-    cells = [(column, cell.replace("\xa0", " ")) for column, cell in cells]  # pasted from a page
-    named = dict(cells)
+    named = {column: " ".join(cell.split()) for column, cell in cells}
     first, last = named.get("first", ""), named.get("last", "")
     person = last + first if has_unspaced(first) and has_unspaced(last) else f"{first} {last}"
     named["person"] = person.strip()

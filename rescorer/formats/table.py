@@ -6,7 +6,7 @@ from itertools import chain, dropwhile, islice
 from typing import NamedTuple
 
 from rescorer.errors import InputError
-from rescorer.formats.cells import NULLS, SEPARATORS, TITLE_LINES, check_width, rows
+from rescorer.formats.cells import NULLS, SEPARATORS, TITLE_LINES, check_width, is_total, rows
 from rescorer.formats.dates import Fields, with_settled_dates
 from rescorer.formats.jsonl import read_record
 from rescorer.formats.source import Lines, Source
@@ -97,12 +97,14 @@ def _named_cells(
         if field not in fields:
             warnings.append(f"no column is named {name[:80]!r}, which was to hold `{field}`")
     for number, row in table:
-        if row in (names, ["```"]):  # the header of a file joined on, or the end of a pasted block
+        if row == names:  # the header of a file joined on
             continue
         check_width(source, (number, row), len(names), header.separator)
         cells = zip(fields, row, strict=False)
         values: Fields = {field: cell for field, cell in cells if field and cell not in NULLS}
         if "text" in fields:
+            if "text" not in values and is_total(row):
+                continue
             values.setdefault("text", "")
         if _DECIMAL_COMMA.fullmatch(values.get("offset", "")):
             values["offset"] = values["offset"].replace(",", ".")

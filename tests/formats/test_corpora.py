@@ -246,3 +246,8 @@ def test_plain_lines_go_with_lists_by_position_unless_they_begin_with_ids(saved)
 
     assert references("turn on\nturn off\n") == ["turn on", "turn off"]
     assert references("bob turn on\ncy turn off\n") == [None, "turn on"]
+
+
+def test_a_row_of_sums_is_no_record_but_the_word_may_be_said(saved):
+    table = saved("a.csv", "id,text,offset\nu1,Total,1\nTotal,,1\n")
+    assert [(one.id, one.text) for one in read_corpus(table)] == [("u1", "Total")]

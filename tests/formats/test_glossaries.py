@@ -24,6 +24,8 @@ DETAILED = [Phrase("Siobhan", 4.5, ["shiv on", "chevonne"]), "Xarelto"]
         ("a.txt", "Boost\tSoundsLike\tTERM\n4,5\tshiv on|chevonne\tSiobhan\n\t\tXarelto", DETAILED),
         ("a.tsv", "Siobhan\t2\nXarelto\n", [Phrase("Siobhan", 2), "Xarelto"]),
         ("a.csv", "First Name,Last Name,Email\nKathryn,Meyers,k@m\n", ["Kathryn Meyers"]),
+        ("a.csv", '```csv\n# of May\nTerm\nXarelto\n"Stifel,\nNicolaus"\nJosé\n```\n', PLAIN),
+        ("a.csv", "sep=;\nSiobhan;2\nXarelto;\n", [Phrase("Siobhan", 2), "Xarelto"]),
         ("a.txt", "Kathryn\xa0Meyers\n", ["Kathryn Meyers"]),
         ("a.txt", "- Xarelto\n* Stifel, Nicolaus\n3. José\n", PLAIN),
         ("a.txt", "Xarelto, Lipitor, José\n", ["Xarelto", "Lipitor", "José"]),

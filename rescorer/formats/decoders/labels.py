@@ -10,7 +10,7 @@ from rescorer.formats.source import Source
 Item = TypeVar("Item")
 
 _CLOCK = r"\d{1,6}:\d\d(?::\d\d)?(?:\.\d{1,9})?"
-_NAME = r"[^\W\d_][\w.'’-]{0,30}+(?: [\w.'’()-]{1,30}+){0,3}"
+_NAME = r"[^\W\d_][\w.'’-]{0,30}+(?:[ \xa0][\w.'’()-]{1,30}+){0,3}"
 _START = r"(?:^\ufeff?|(?<=\d\] ))"  # of a line, or after its time
 _COLON = r"(?::(?=\s)|：)"
 # Each has the speaker as its only group.
@@ -40,4 +40,4 @@ def looking_ahead(source: Source, items: Iterator[Item]) -> tuple[list[Item], It
 def speaker_in(line: str, labels: re.Pattern[str]) -> str | None:
     found = labels.search(line)
     name = next(filter(None, found.groups())) if found else None
-    return None if name is None or name.endswith("?") else name
+    return None if name is None or name.endswith("?") else " ".join(name.split())
