@@ -19,7 +19,8 @@ from rescorer.cli.overwriting import refuse_emptying, refuse_overwriting
 from rescorer.cli.results import output_format, results_of
 from rescorer.errors import InputError
 from rescorer.formats.outputs import OUTPUTS, as_key
-from rescorer.formats.rewriting import SUBTITLES
+from rescorer.formats.rewriting import SUBTITLES, check_subtitles, laid_out
+from rescorer.formats.source import Trace
 from rescorer.io.files import open_output
 from rescorer.records import Hypothesis, Record
 
@@ -48,6 +49,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "`tune` and `eval` (default: jsonl, or as OUT's ending says)",
     )
     group.add_argument(
+        "--like",
+        metavar="FILE",
+        help="write the text in this input's cues, lines or speakers' turns",
+    )
+    group.add_argument(
         "--top", type=positive_integer, default=1, metavar="N", help="hypotheses in each result"
     )
 
@@ -59,8 +65,10 @@ def run(args: argparse.Namespace) -> None:
 
     if len(args.input) < 2:
         raise InputError("give the files of two or more recognizers; `rescore` combines records")
-    if (written_as := output_format(args, for_txt="text")) in SUBTITLES:
-        raise InputError(f"{args.out}: combine writes no subtitles; ctm has each word's times")
+    if (written_as := output_format(args, for_txt="text")) in SUBTITLES and not args.like:
+        raise InputError(f"{args.out}: name the input whose cues it is to keep, with --like FILE")
+    if args.like and (args.output_format or written_as not in ("jsonl", "text", *SUBTITLES)):
+        raise InputError("--like chooses the output's format, so it cannot be given another")
     refuse_overwriting(args, args.out)
     outputs = {
         name: _with_lists(read_decoded(path, args.format, args), args)
@@ -70,6 +78,8 @@ def run(args: argparse.Namespace) -> None:
     records = side_by_side(outputs, may_be_one=are_files)
     if not records:
         refuse_emptying(args.out)
+    if args.like and len(records) > 1:
+        raise InputError(f"--like is for one recording, and the inputs hold {len(records):,}")
     if len(records) == 1 and records[0].id is None:
         records[0].id = Path(args.input[0]).name.partition(".")[0]
     joined = completed(iter(records), args.join, args)
@@ -79,7 +89,19 @@ def run(args: argparse.Namespace) -> None:
                 print(msgspec.json.encode(replace(record, read_from=None)).decode(), file=output)
             return
         for result in results_of((replace(one, top=args.top) for one in joined), args):
-            output.write(OUTPUTS[written_as](result, as_key(result.id)))
+            if args.like:
+                output.writelines(_like(args, written_as, result.text))
+            else:
+                output.write(OUTPUTS[written_as](result, as_key(result.id)))
+
+
+def _like(args: argparse.Namespace, written_as: str, text: str) -> Iterator[str]:
+    trace = Trace()
+    segments = list(read_decoded(args.like, args.format, args, trace))
+    if not segments:
+        raise InputError(f"{args.like}: it has no words, so gives no layout")
+    check_subtitles(written_as, trace)
+    return laid_out(text, segments, trace)
 
 
 def _names(paths: Sequence[str], given: list[str] | None) -> list[str]:

@@ -19,6 +19,7 @@ _READ = (
     "document",
     "terms",
     "feedback",
+    "like",
 )
 _WRITTEN = ("out", "lattices", "html")
 

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -73,19 +73,10 @@ def _breaks_line(spelling: str) -> bool:
 
 def _changes(old: str, new: str) -> Iterator[tuple[int, int, str]]:
     """The characters [start, stop) of `old` that differ, in whole words, and what `new` has."""
-    import numpy as np  # with Numba below, which `--help` must not wait for
-
-    from rescorer.text.alignment import GAP, align
-
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
-    numbers: dict[str, int] = {}
-    keys = (
-        np.array([numbers.setdefault(token, len(numbers)) for token in side], np.int64)
-        for side in (before, after)
-    )
     pairs = (
-        ("" if i == GAP else before[i], "" if j == GAP else after[j])
-        for i, j in align(*keys).tolist()
+        ("" if i is None else before[i], "" if j is None else after[j])
+        for i, j in aligned(before, after)
     )
     start = 0
     for same, run in groupby(pairs, key=lambda pair: pair[0] == pair[1]):
@@ -93,3 +84,17 @@ def _changes(old: str, new: str) -> Iterator[tuple[int, int, str]]:
         if not same:
             yield start, start + len(was), now
         start += len(was)
+
+
+def aligned(ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[int | None, int | None]]:
+    """The places of the items that a cheapest alignment joins. None stands for no item."""
+    import numpy as np  # with Numba below, which `--help` must not wait for
+
+    from rescorer.text.alignment import GAP, align
+
+    numbers: dict[str, int] = {}
+    keys = (
+        np.array([numbers.setdefault(item, len(numbers)) for item in side], np.int64)
+        for side in (ours, theirs)
+    )
+    return [(None if i == GAP else i, None if j == GAP else j) for i, j in align(*keys).tolist()]

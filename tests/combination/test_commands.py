@@ -168,3 +168,13 @@ def test_eval_shows_each_source_alone(run):
     assert found["rescored"]["errors"] == 0
     assert "the best recognizer alone, a" in found["verdict"]
     assert "c alone" in run("eval r.jsonl")[1]
+
+
+def test_the_text_can_keep_the_speakers_turns_of_one_input(run):
+    turns = [{"text": it, "speaker": at % 2} for at, it in enumerate(cut(HEARD[0], 20))]
+    files = {"a_json": json.dumps({"segments": turns}), "b_txt": HEARD[1], "c_srt": srt(HEARD[2])}
+    _, output, _ = run("combine a.json b.txt c.srt --like a.json", **files)
+    assert output.splitlines() == [
+        f"Speaker {at % 2}: {it}" for at, it in enumerate(cut(SPEECH, 20))
+    ]
+    assert run("combine a.json b.txt c.srt --like c.srt")[1] == srt(SPEECH)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rescorer.formats import read_records
-from rescorer.formats.rewriting import next_passage, remainder
+from rescorer.formats.rewriting import laid_out, next_passage, remainder
 from rescorer.formats.source import Trace
 
 SRT = (
@@ -116,3 +116,12 @@ def test_webvtt_may_have_any_character_reference_and_an_open_reading(tmp_path):
     heard, written = rewrite(tmp_path, "a.vtt", text, lambda it: it.replace("on", "off"))
     assert heard == [("José R&Dx; 雨 on", 1, None)]
     assert written == text.replace(" on", " off")
+
+
+def test_another_transcript_takes_the_cues_of_this_one(tmp_path):
+    cue = "{0}\n00:00:0{0},000 --> 00:00:0{0},900\n{1}\n\n".format
+    (tmp_path / "a.srt").write_text(cue(1, "SEND THE PORT") + cue(2, "UM") + cue(3, "GO ANNA"))
+    trace = Trace()
+    segments = list(read_records(tmp_path / "a.srt", trace=trace))
+    written = "".join(laid_out('So send the report now. Um. "Go, Anna."', segments, trace))
+    assert written == cue(1, "So send the report now.") + cue(2, "Um.") + cue(3, '"Go, Anna."')
