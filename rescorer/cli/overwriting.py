@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rescorer.errors import InputError
+from rescorer.formats.detection import kaldi_archives
 from rescorer.formats.source import visible_files
 from rescorer.records import Record
 
@@ -70,5 +71,5 @@ def _files_read(args: argparse.Namespace) -> Iterator[Path]:
             yield from (file for pattern in FILE_PATTERNS for file in path.rglob(pattern))
         elif path.is_dir():
             files = visible_files(path)
-            ranks = [file for file in files if file.parent.name.endswith("best_recog")]
-            yield from ranks or files  # ESPnet's directory also holds files that are not read
+            espnet = [file for file in files if file.parent.name.endswith("best_recog")]
+            yield from espnet or kaldi_archives(path) or files  # those two leave the rest unread

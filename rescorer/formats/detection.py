@@ -17,7 +17,7 @@ from rescorer.formats.json_values import parse_output
 from rescorer.formats.layouts import HEAD_LINES, begin_with_ids, evident_layout
 from rescorer.formats.source import Lines, Source, visible_files
 from rescorer.io.files import file_ending
-from rescorer.io.replay import Replay
+from rescorer.io.pipes import Replay
 
 _OWN_ENDING = ("slf", "srt", "vtt", "ctm", "trn")
 _MEDIA = {"wav", "flac", "mp3", "m4a", "mp4", "ogg", "opus", "webm", "aac", "mkv", "mov", "sph"}
@@ -60,14 +60,18 @@ def format_of_folder(folder: Path) -> str | None:
     return "kaldi-nbest" if costs else None
 
 
+def kaldi_archives(folder: Path) -> list[Path]:
+    """The lattices, if it is Kaldi's decoding directory. That also holds logs and scores."""
+    files = visible_files(folder) if (folder / "num_jobs").is_file() else []
+    return [file for file in files if file.parent == folder and _KALDI_JOB.fullmatch(file.name)]
+
+
 def files_to_read(source: Source, format: str | None) -> list[Source]:
     """Without recordings, and with one file where a transcript was saved in several formats."""
     if not (source.path and source.path.is_dir()):
         return [source]
-    if (source.path / "num_jobs").is_file():  # Kaldi's decoding directory, with logs and scores
-        jobs = [path for path in visible_files(source.path) if _KALDI_JOB.fullmatch(path.name)]
-        if jobs := [path for path in jobs if path.parent == source.path]:
-            return source.among(jobs)
+    if archives := kaldi_archives(source.path):
+        return source.among(archives)
     wanted = ("txt" if format == "text" else format, *_FULLEST_FIRST)
     versions: dict[object, list[Path]] = {}
     for path in visible_files(source.path):

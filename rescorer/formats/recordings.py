@@ -19,7 +19,7 @@ def by_recording(records: Iterable[Record]) -> dict[str, list[Record]]:
     for number, record in enumerate(records, 1):
         name = str(number if record.id is None else record.id)
         file = str(record.conversation)
-        if (record.read_from or "").startswith(f"{file}, line"):
+        if (record.read_from or "").startswith(f"{file}, line"):  # a segment, named `stem-2`
             stem = Path(file.removesuffix(".gz")).stem
             name = name if name.rpartition("/")[2] == stem else name.rpartition("-")[0] or stem
         found.setdefault(name, []).append(record)

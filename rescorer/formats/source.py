@@ -15,7 +15,7 @@ from rescorer.errors import InputError
 from rescorer.formats.json_values import Lines, json_texts
 from rescorer.formats.passages import Passage
 from rescorer.io.files import file_ending, open_binary
-from rescorer.io.replay import Replay
+from rescorer.io.pipes import Replay
 
 __all__ = ["Lines", "Source", "Trace", "natural_order", "visible_files"]
 

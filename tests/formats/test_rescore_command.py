@@ -208,3 +208,13 @@ def test_a_services_transcript_goes_to_a_txt_file_as_text(rescore, tmp_path):
     job = {"jobName": "a", "results": {"transcripts": [{"transcript": "Turn on."}]}}
     assert rescore(json.dumps(job), "-o out.txt") == ""
     assert (tmp_path / "out.txt").read_text() == "Turn on.\n"
+
+
+def test_results_can_be_written_again_into_kaldis_decoding_directory(rescore, tmp_path):
+    (tmp_path / "decode").mkdir()
+    for name, text in (("lat.1", ARCHIVE), ("num_jobs", "1\n"), ("hyp.trn", "old (u1)\n")):
+        (tmp_path / "decode" / name).write_text(text)
+    command = "rescore decode --model toy.arpa --symbols words.txt -o decode/"
+    assert main(f"{command}hyp.trn".split()) == 0
+    assert main(f"{command}lat.1".split()) == 1
+    assert (tmp_path / "decode" / "hyp.trn").read_text().startswith("turn o")
