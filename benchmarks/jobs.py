@@ -14,9 +14,9 @@ from msgspec.structs import replace
 from benchmarks.harness import drain, race, records, run_command
 from benchmarks.workloads import USUAL, lists
 from rescorer import Record, Rescorer, train, tune
-from rescorer.evaluation.outcomes import Trial, walk
 from rescorer.evaluation.perplexity import perplexity
 from rescorer.evaluation.summary import summarise
+from rescorer.evaluation.trials import Trial, walk
 from rescorer.evaluation.wer import word_errors
 from rescorer.formats import read_records
 from tests.support.serving import Service, serving

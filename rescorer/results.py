@@ -75,9 +75,17 @@ class Result(Struct, omit_defaults=True, dict=True):
             state = held["state"] = state()
         return state  # type: ignore[return-value]
 
-    def followed_by(self, state: "State | Callable[[], State] | None") -> "Result":
+    @property
+    def weights(self) -> dict[str, float] | None:
+        """Those in force. A copy, or a service's result, has them only if it was explained."""
+        return self.explanation.weights if self.explanation else vars(self).get("weights")
+
+    def followed_by(
+        self, state: "State | Callable[[], State] | None", weights: dict[str, float] | None = None
+    ) -> "Result":
         """For the engine: this result, with its state or a call that makes it when asked for."""
-        vars(self)["state"] = state
+        held = vars(self)
+        held["state"], held["weights"] = state, weights
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:

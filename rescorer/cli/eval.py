@@ -22,8 +22,8 @@ from rescorer.cli.replay import Replayed, add_replay_options, replay
 from rescorer.errors import InputError
 
 if TYPE_CHECKING:
+    from rescorer.evaluation.findings import Evaluation
     from rescorer.evaluation.outcomes import Outcome
-    from rescorer.evaluation.summary import Evaluation
 
 log = logging.getLogger(__name__)
 
@@ -107,9 +107,9 @@ def _check(args: argparse.Namespace) -> None:
 
 def _outcomes(args: argparse.Namespace, replayed: Replayed | None) -> list["Outcome"]:
     from rescorer.engine import Rescorer
-    from rescorer.evaluation.outcomes import Trial, walk
     from rescorer.evaluation.remote import Service
     from rescorer.evaluation.terms import read_terms
+    from rescorer.evaluation.trials import Trial, walk
     from rescorer.io.progress import progress
     from rescorer.jobs import spread
 
@@ -140,7 +140,8 @@ def _outcomes(args: argparse.Namespace, replayed: Replayed | None) -> list["Outc
             trial = Trial(model, rival)
             if not args.no_ablation:
                 trial = Trial(model, rival, model.contexts, [one.name for one in model.columns])
-        trial = trial._replace(normalisation=args.normalisation or "standard", terms=terms)
+        style = args.normalisation or "standard"
+        trial = trial._replace(normalisation=style, terms=terms, explained=bool(args.html))
         return list(progress(spread(walk, trial, records, args.jobs, args.cluster), "evaluating"))
 
 

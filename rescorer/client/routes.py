@@ -192,11 +192,14 @@ def _nothing(body: bytes) -> None:
 
 
 def _outcomes(body: bytes) -> list[Result | Failure]:
-    items = msgspec.json.decode(body, type=list[dict[str, Any]])
-    return [
-        msgspec.convert(item, Failure) if "error" in item else msgspec.convert(item, Result)
-        for item in items
-    ]
+    return list(map(_outcome, msgspec.json.decode(body, type=list[msgspec.Raw])))
+
+
+def _outcome(item: msgspec.Raw) -> Result | Failure:
+    try:
+        return msgspec.json.decode(item, type=Result)
+    except msgspec.ValidationError:
+        return msgspec.json.decode(item, type=Failure)
 
 
 def _written(output: Output) -> bytes:

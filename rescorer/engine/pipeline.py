@@ -40,5 +40,5 @@ def run(model: "Rescorer", moments: Sequence[Moment], tuning: bool = False) -> l
         candidates = scored.candidates
         if tuning:
             candidates = candidates._replace(differences=decision.differences)
-        outcomes.append(Outcome(result.followed_by(state), candidates))
+        outcomes.append(Outcome(result.followed_by(state, decision.weights), candidates))
     return outcomes

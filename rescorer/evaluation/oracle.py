@@ -15,7 +15,7 @@ _DELETION = _SUBSTITUTION + _FIELD
 _INSERTION = _SUBSTITUTION + 1
 
 
-def lattice_oracle(lattice: Lattice, reference: np.ndarray) -> np.ndarray:
+def lattice_oracle(lattice: Lattice, reference: np.ndarray) -> list[int]:
     """The matches, substitutions, deletions and insertions of the path nearest the reference."""
     limits.WORDS.check(len(reference))
     limits.ORACLE.check(len(lattice.label) * len(reference))
@@ -25,7 +25,7 @@ def lattice_oracle(lattice: Lattice, reference: np.ndarray) -> np.ndarray:
     deletions, insertions = divmod(gaps, _FIELD)
     substitutions = errors - deletions - insertions
     matches = len(reference) - substitutions - deletions
-    return np.array([matches, substitutions, deletions, insertions])
+    return [matches, substitutions, deletions, insertions]
 
 
 @kernel

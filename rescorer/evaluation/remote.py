@@ -15,6 +15,8 @@ from rescorer.io.files import open_binary
 from rescorer.records import Name, Record
 from rescorer.results import Result
 
+_OVER_A_LIMIT = 413, 422  # a batch that is refused so has changed nothing, and is sent in halves
+
 
 @dataclass
 class Service:
@@ -29,13 +31,22 @@ class Service:
 
     def rescore_batch(self, turns: Sequence[tuple[Record, None]]) -> list[Result | InputError]:
         """The results have no state: the service keeps it."""
-        return [self._rescore(record) for record, _ in turns]
+        sendable = [self._to_send(record) for record, _ in turns]
+        answers = iter(self._rescore([one for one in sendable if isinstance(one, Record)]))
+        return [next(answers) if isinstance(one, Record) else one for one in sendable]
 
-    def _rescore(self, record: Record) -> Result | InputError:
+    def _rescore(self, records: list[Record]) -> list[Result | InputError]:
         try:
-            return self._client.rescore(self._to_send(record))
-        except (ServiceError, InputError) as error:
-            return InputError(str(error))
+            answers = self._client.rescore_many(records) if records else []
+        except ServiceError as error:
+            if error.status not in _OVER_A_LIMIT or len(records) == 1:
+                return [InputError(str(error))] * len(records)
+            half = len(records) // 2
+            return self._rescore(records[:half]) + self._rescore(records[half:])
+        return [
+            one if isinstance(one, Result) else InputError(f"{self.url}: {one.error}")
+            for one in answers
+        ]
 
     def noting_conversations(self, records: Iterable[Record]) -> Iterator[Record]:
         for record in records:
@@ -49,17 +60,20 @@ class Service:
             for name in self.conversations:
                 client.delete_conversation(f"{self.run}-{name}")
 
-    def _to_send(self, record: Record) -> Record:
+    def _to_send(self, record: Record) -> Record | InputError:
         """The record with its files inside it, and without its reference."""
         sent = structs.replace(record, text=None, words=None, read_from=None)
         if record.conversation is not None:
             sent.conversation = f"{self.run}-{record.conversation}"
-        if record.audio and record.audio.path:
-            with open_binary(record.audio.path) as stream:
-                sent.audio = structs.replace(record.audio, path=None, base64=stream.read())
-        if record.lattice and record.lattice.path:
-            text = "".join(line for _, line in Source(record.lattice.path).lines())
-            sent.lattice = structs.replace(record.lattice, path=None, data=text)
+        try:
+            if record.audio and record.audio.path:
+                with open_binary(record.audio.path) as stream:
+                    sent.audio = structs.replace(record.audio, path=None, base64=stream.read())
+            if record.lattice and record.lattice.path:
+                text = "".join(line for _, line in Source(record.lattice.path).lines())
+                sent.lattice = structs.replace(record.lattice, path=None, data=text)
+        except InputError as error:
+            return error
         return sent
 
     @cached_property

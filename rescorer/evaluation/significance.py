@@ -52,3 +52,17 @@ def _resampled_gains(totals: np.ndarray) -> np.ndarray:
         ]
     )
     return sums[:, 0] / np.maximum(sums[:, 1], 1)
+
+
+def verdict(gain: Gain, system: str, baseline: str, grouped_by: str) -> str:
+    if gain.absolute == 0:
+        return f"No gain. {system} makes as many errors as {baseline}."
+    helps = gain.absolute > 0
+    change = (
+        f"{system} makes {'fewer' if helps else 'more'} errors than {baseline}, "
+        f"by {100 * abs(gain.absolute):.2f} points of WER"
+    )
+    if gain.significant:
+        return f"A significant {'gain' if helps else 'loss'}. {change}."
+    doubt = "that could be chance" if gain.interval else f"there are too few {grouped_by} to tell"
+    return f"{'The gain is' if helps else 'A loss, though'} not significant. {change}, but {doubt}."

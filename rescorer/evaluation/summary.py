@@ -6,84 +6,31 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import structs
 
 from rescorer.errors import InputError
 from rescorer.evaluation.counts import Counts, errors_of, words_of
 from rescorer.evaluation.display import printable
-from rescorer.evaluation.outcomes import DEPTHS, LM_FACTORS, Outcome
-from rescorer.evaluation.significance import Gain, paired_gain
-from rescorer.evaluation.terms import TermCounts, TermErrors, term_counts
-from rescorer.evaluation.wer import Measure, group_places, list_some, measure_of
+from rescorer.evaluation.findings import (
+    Calibration,
+    Comparison,
+    Contribution,
+    Evaluation,
+    Points,
+    Slice,
+    Totals,
+)
+from rescorer.evaluation.outcomes import DEPTHS, Outcome
+from rescorer.evaluation.reweighting import LM_FACTORS
+from rescorer.evaluation.significance import Gain, paired_gain, verdict
+from rescorer.evaluation.terms import TermErrors, term_counts
+from rescorer.evaluation.wer import group_places, list_some, measure_of
 from rescorer.results import warning_kind
 from rescorer.text.styles import Style, style_warnings
-
-Points = list[tuple[float, float]]
 
 _LENGTHS = {"0 to 2 words": 2, "3 to 5": 5, "6 to 10": 10, "11 to 20": 20, "21 or more": np.inf}
 _CONFIDENCE_BINS = 10
 _MOST_WARNINGS = 10
-
-
-class Contribution(Struct):
-    """What is lost when one context or column is switched off and nothing is refitted."""
-
-    name: str
-    kind: Literal["context", "column"]
-    wer_without: float
-    gain: Gain
-
-
-class Slice(Struct):
-    name: str
-    first_pass: Counts
-    rescored: Counts
-
-
-class Comparison(Struct):
-    """A second model on the same records. `gain` is the first model's over this one."""
-
-    counts: Counts
-    gain: Gain
-    verdict: str
-
-
-class Calibration(Struct):
-    """Rows of (mean confidence, share exactly right, utterances), and their mean gap."""
-
-    bins: list[tuple[float, float, int]]
-    expected_error: float
-
-
-class Totals(Counts, omit_defaults=True):
-    terms: TermCounts | None = None
-    other: Counts | None = None  # the words that are not terms
-
-
-class Evaluation(Struct, omit_defaults=True):
-    first_pass: Totals
-    rescored: Totals
-    oracle: Counts
-    gain: Gain
-    verdict: str
-    groups: int  # how many independent units were resampled
-    grouped_by: str
-    fixed: int  # utterances with fewer errors than before
-    broken: int
-    contributions: list[Contribution]
-    breakdowns: dict[str, list[Slice]]
-    lm_weight: float  # `wer_by_lm_weight` is centred on it
-    wer_by_lm_weight: Points
-    oracle_by_depth: dict[str, Points]  # in the first pass's order, and in the rescored one
-    calibration: Calibration
-    rule: str
-    normalisation: Style
-    measure: Measure
-    warnings: list[str]
-    compared: Comparison | None = None
-    sources: dict[str, Counts] = {}  # each recognizer alone, on the records that have it
-    terms: TermCounts | None = None  # these two are `rescored`'s
-    other: Counts | None = None
 
 
 def summarise(outcomes: Sequence[Outcome], normalisation: Style | None = None) -> Evaluation:
@@ -159,33 +106,20 @@ def _totals(outcomes: Sequence[Outcome], tallies: dict[str, np.ndarray], name: s
     return totals
 
 
-def verdict(gain: Gain, system: str, baseline: str, grouped_by: str) -> str:
-    if gain.absolute == 0:
-        return f"No gain. {system} makes as many errors as {baseline}."
-    helps = gain.absolute > 0
-    change = (
-        f"{system} makes {'fewer' if helps else 'more'} errors than {baseline}, "
-        f"by {100 * abs(gain.absolute):.2f} points of WER"
-    )
-    if gain.significant:
-        return f"A significant {'gain' if helps else 'loss'}. {change}."
-    doubt = "that could be chance" if gain.interval else f"there are too few {grouped_by} to tell"
-    return f"{'The gain is' if helps else 'A loss, though'} not significant. {change}, but {doubt}."
-
-
 def _groups(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, str]:
-    """What to resample: an utterance's conversation, else its speaker, else the utterance."""
-    labels = [
-        ("conversations", one.conversation)
-        if one.conversation is not None
-        else ("speakers", one.traits["speaker"])
-        if one.traits["speaker"] is not None
-        else ("utterances", place)
-        for place, one in enumerate(outcomes)
-    ]
+    """The number of each utterance's group, and what the groups are called."""
+    labels = [_group(one, place) for place, one in enumerate(outcomes)]
     numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
     units = " and ".join(dict.fromkeys(unit for unit, _ in numbers))
     return np.array([numbers[label] for label in labels]), units
+
+
+def _group(outcome: Outcome, place: int) -> tuple[str, object]:
+    """What to resample: an utterance's conversation, else its speaker, else the utterance."""
+    if outcome.conversation is not None:
+        return "conversations", outcome.conversation
+    speaker = outcome.traits["speaker"]
+    return ("utterances", place) if speaker is None else ("speakers", speaker)
 
 
 def _contributions(
@@ -227,12 +161,13 @@ def _breakdowns(
 
 def _oracle_by_depth(outcomes: Sequence[Outcome], words: int) -> dict[str, Points]:
     deepest = int(np.searchsorted(DEPTHS, max(one.listed for one in outcomes))) + 1
-    return {
-        order: _points(DEPTHS, np.sum([one.by_depth[order] for one in outcomes], 0) / words)[
-            :deepest
-        ]
+    errors = {
+        order: np.sum([one.by_depth[order] for one in outcomes], axis=0)
         for order in ("first_pass", "rescored")
         if all(order in one.by_depth for one in outcomes)
+    }
+    return {
+        order: _points(np.array(DEPTHS), own / words)[:deepest] for order, own in errors.items()
     }
 
 

@@ -7,6 +7,7 @@ insertion to the inserted one.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -61,17 +62,17 @@ class Terms:
 class TermErrors(NamedTuple):
     """Of one utterance."""
 
-    tallies: np.ndarray  # a row for the listed words and one for the others; see counts.py
+    tallies: list[list[int]]  # a row for the listed words and one for the others; see counts.py
     false_alarms: int
     said: list[str]
     missed: list[str]
 
     @staticmethod
-    def without_terms(tally: np.ndarray) -> "TermErrors":
-        return TermErrors(np.stack([0 * tally, tally]), 0, [], [])
+    def without_terms(tally: list[int]) -> "TermErrors":
+        return TermErrors([[0] * 4, tally], 0, [], [])
 
 
-def term_errors(steps: str, pairs: Sequence[WordPair], terms: Terms) -> TermErrors:
+def _term_errors(steps: str, pairs: Sequence[WordPair], terms: Terms) -> TermErrors:
     said, heard = (
         iter(terms.named([pair[side] or "" for pair in pairs if pair[side] is not None]))
         for side in (0, 1)
@@ -86,7 +87,7 @@ def term_errors(steps: str, pairs: Sequence[WordPair], terms: Terms) -> TermErro
             spoken.append(meant)
             if step != "C":
                 missed.append(meant)
-    return TermErrors(np.array(tallies), false_alarms, spoken, missed)
+    return TermErrors(tallies, false_alarms, spoken, missed)
 
 
 def read_terms(path: FilePath) -> list[str]:
@@ -99,8 +100,8 @@ def terms_of(written: tuple[str, ...], normalisation: Normalisation, language: s
     return Terms(normalised(written, normalisation, language))
 
 
-def aligned_term_errors(alignments: Alignments, terms: Iterable[Terms]) -> list[TermErrors]:
-    return list(map(term_errors, alignments.letters(), alignments.pairs(), terms))
+def aligned_term_errors(alignments: Alignments, terms: Terms) -> list[TermErrors]:
+    return list(map(_term_errors, alignments.letters(), alignments.pairs(), repeat(terms)))
 
 
 def term_counts(utterances: Sequence[TermErrors]) -> tuple[TermCounts, Counts]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import chain, filterfalse, repeat
+from itertools import chain, filterfalse
 from typing import Literal, get_args
 
 import numpy as np
@@ -120,7 +120,7 @@ def word_errors(
     if terms is not None:
         spoken = language_for(" ".join(references[:100]), language)
         listed = Terms(normalised(terms, normalisation, spoken))
-        found.terms, found.other = term_counts(aligned_term_errors(words, repeat(listed)))
+        found.terms, found.other = term_counts(aligned_term_errors(words, listed))
     if len(empty := np.flatnonzero(words_of(words.tallies) == 0)):
         found.warnings.append(
             "empty references, against which any word is an insertion: "

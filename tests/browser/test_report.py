@@ -5,9 +5,9 @@ from msgspec import structs
 
 from rescorer import Rescorer
 from rescorer.cli import main
-from rescorer.evaluation.outcomes import Trial, walk
 from rescorer.evaluation.report.html import render
 from rescorer.evaluation.summary import summarise
+from rescorer.evaluation.trials import Trial, walk
 from rescorer.records import parse_record
 from tests.service.toy import LIGHTS
 

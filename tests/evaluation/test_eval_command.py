@@ -174,6 +174,15 @@ def test_a_running_service_gives_the_same_figures_and_keeps_no_conversation(
             assert evaluate(records, "--url", service.url) == evaluate(records, "--no-ablation")
 
 
+def test_a_service_that_takes_small_batches_gets_every_turn_in_order(run, evaluate, toy):
+    with serving("--model", toy, "--max-batch", 3) as service:
+        assert evaluate(REMEMBERED, "--url", service.url) == evaluate(REMEMBERED, "--no-ablation")
+        bad = {"id": "bad", "text": "on"}
+        message = run([FIXED[0], bad, FIXED[1]], "--url", service.url)[2]
+        assert "line 2" in message
+        assert "hypotheses" in message
+
+
 def test_a_new_model_is_gated_against_the_live_one(run, toy, tmp_path):
     live = write_arpa(tmp_path / "live.arpa", off=-0.1)  # it keeps `turn off lights`
     with serving("--model", live) as service:

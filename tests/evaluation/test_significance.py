@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rescorer.evaluation.significance import paired_gain
-from rescorer.evaluation.summary import verdict
+from rescorer.evaluation.significance import paired_gain, verdict
 
 
 def gain_of(removed, groups=None):

@@ -11,13 +11,12 @@ import msgspec
 from msgspec import structs
 
 from rescorer.evaluation.alignments import by_edit_distance
-from rescorer.evaluation.counts import errors_of
 from rescorer.evaluation.display import percent
+from rescorer.evaluation.findings import Evaluation
 from rescorer.evaluation.outcomes import Outcome
 from rescorer.evaluation.report import plots, tables
 from rescorer.evaluation.report.names import plain_name
 from rescorer.evaluation.significance import Gain
-from rescorer.evaluation.summary import Evaluation
 from rescorer.text.styles import Style, in_style
 
 _MOST_SLICES = 200
@@ -94,7 +93,7 @@ def _changes(outcomes: Sequence[Outcome], style: Style) -> list[tuple]:
     before, after = (by_edit_distance(said, side, "none").letters() for side in heard)
     rows = [
         (
-            int(errors_of(one.tallies["first_pass"]) - errors_of(one.tallies["rescored"])),
+            sum(one.tallies["first_pass"][1:]) - sum(one.tallies["rescored"][1:]),
             one.id,
             " · ".join(filter(None, one.traits.values())),
             *words,
@@ -125,10 +124,8 @@ def _section(title: str, *contents: tables.Rows) -> str:
 def _breakdowns(found: Evaluation) -> str:
     sections = []
     for trait, slices in found.breakdowns.items():
-        if len(slices) > _MOST_SLICES:
-            trait = f"{trait} ({_MOST_SLICES} largest of {len(slices):,})"
-            slices = sorted(slices, key=lambda one: -one.first_pass.words)[:_MOST_SLICES]
-        sections.append(f'<div class="card short">{_table(tables.breakdown(trait, slices))}</div>')
+        rows = tables.breakdown(trait, slices, _MOST_SLICES)
+        sections.append(f'<div class="card short">{_table(rows)}</div>')
     return "".join(sections)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
+from rescorer.evaluation.findings import Contribution, Points
 from rescorer.evaluation.report.tables import points
-from rescorer.evaluation.summary import Contribution, Points
 
 _WIDTH, _HEIGHT = 480, 290
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 464, 30, 246

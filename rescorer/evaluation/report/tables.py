@@ -13,12 +13,12 @@ from rescorer.evaluation.display import (
     percent,
     table,
 )
+from rescorer.evaluation.findings import Evaluation, Slice
 from rescorer.evaluation.significance import Gain
-from rescorer.evaluation.summary import Evaluation, Slice
 
 Rows = list[list[str]]
 
-_MOST_SLICES = 12
+_FEW_SLICES, _MOST_SLICES = 24, 12  # so few are all shown, as the hours are; of more, so many
 
 
 def totals(found: Evaluation) -> Rows:
@@ -59,7 +59,10 @@ def contributions(found: Evaluation) -> Rows:
     ]
 
 
-def breakdown(trait: str, slices: list[Slice]) -> Rows:
+def breakdown(trait: str, slices: list[Slice], most: int) -> Rows:
+    if len(slices) > most:
+        trait = f"{trait} ({most} largest of {len(slices):,})"
+        slices = sorted(slices, key=lambda one: -one.first_pass.words)[:most]
     return [[trait, "utterances", "words", "first pass", "rescored", "gain"]] + [
         [
             one.name,
@@ -95,11 +98,9 @@ def points(fraction: float) -> str:
 def text_sections(found: Evaluation) -> Iterator[str]:
     """The detail first, so that the answer ends up next to the prompt."""
     for trait, slices in found.breakdowns.items():
-        if len(slices) > 2 * _MOST_SLICES:
-            largest = sorted(slices, key=lambda one: -one.first_pass.words)[:_MOST_SLICES]
-            yield table(breakdown(f"{trait} ({_MOST_SLICES} largest of {len(slices):,})", largest))
-        else:
-            yield table(breakdown(trait, slices))
+        yield table(
+            breakdown(trait, slices, _MOST_SLICES if len(slices) > _FEW_SLICES else _FEW_SLICES)
+        )
     if found.contributions:
         yield table(contributions(found), left=2)
     yield from map(table, filter(None, (missed_terms(found), term_totals(found))))
