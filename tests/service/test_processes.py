@@ -174,6 +174,17 @@ def test_one_worker_needs_no_writable_folder(model, monkeypatch):
         server.serve(Settings(model=str(model), port=0, workers=2))
 
 
+def test_with_no_room_for_a_copy_writing_over_the_files_changes_no_result(model, tmp_path):
+    served = shutil.copytree(model, tmp_path / "served")
+    live = NamedModel(Settings(model=str(served)), None).current
+    record = {"hypotheses": [{"text": "turn on the lights"}, {"text": "turn on the lice"}]}
+    before = live.rescore(record)
+    for file in served.glob("*unigrams*.npy"):
+        with file.open("r+b") as written:
+            written.write(bytes(file.stat().st_size))
+    assert live.rescore(record) == before
+
+
 def test_the_variable_that_kubernetes_sets_for_a_service_is_not_the_port(monkeypatch):
     ports = []
     monkeypatch.setattr(server, "serve", lambda settings: ports.append(settings.port))

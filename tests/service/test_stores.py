@@ -12,7 +12,7 @@ from rescorer_service.stores.memory import MemoryStore
 from rescorer_service.stores.redis import RedisStore
 from rescorer_service.stores.redis_link import check_url
 from rescorer_service.stores.sqlite import SqliteStore
-from rescorer_service.stores.store import NOTHING, Key, StoreFull
+from rescorer_service.stores.store import NOTHING, Key, TooManyConversations
 from rescorer_service.work import conversations
 from rescorer_service.work.conversations import Conversations
 from tests.service.toy import new_name
@@ -90,7 +90,7 @@ def test_room_is_made_by_deletion_and_by_expiry(run, keys):
 
     async def scenario(store, _):
         assert await store.save(a, State(), None)
-        with pytest.raises(StoreFull):
+        with pytest.raises(TooManyConversations):
             await store.save(b, State(), None)
         assert await store.save(Key("another", "b"), State(), None)
         await store.delete(a)
@@ -138,7 +138,7 @@ def test_a_conversation_that_goes_on_still_counts(run, keys):
         for _ in range(4):
             assert await store.save(keys[0], State(), (await store.load(keys[0])).version)
             await asyncio.sleep(0.25)
-        with pytest.raises(StoreFull):
+        with pytest.raises(TooManyConversations):
             await store.save(keys[1], State(), None)
 
     run(scenario, ttl=0.8, most=1)

@@ -1,6 +1,6 @@
 """Limits on a JSON body that are checked before it is decoded, since decoding multiplies it."""
 
-import numpy as np
+import codecs
 
 from rescorer.kernels.compiled import kernel
 from rescorer.limits import Limit
@@ -18,11 +18,22 @@ def check_shape(text: bytes) -> None:
     VALUES.check(values)
 
 
+def check_shape_if_json(text: bytes) -> None:
+    if opening(text) in (b"{", b"["):
+        check_shape(text)
+
+
+def opening(text: bytes) -> bytes:
+    """The first byte that is no space or byte-order mark."""
+    return text[:1024].removeprefix(codecs.BOM_UTF8).lstrip()[:1]
+
+
 @kernel
 def _measure(text: bytes) -> tuple[int, int]:
     depth = deepest = values = 0
     in_string = escaped = False
-    for byte in np.frombuffer(text, np.uint8):
+    for position in range(len(text)):
+        byte = text[position]
         if escaped:
             escaped = False
         elif byte == _QUOTE:

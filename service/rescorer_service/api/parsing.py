@@ -18,7 +18,7 @@ from rescorer.formats import AUTO, format_names, read_body
 from rescorer.formats.recordings import as_one
 from rescorer.formats.symbols import read_symbols
 from rescorer.records import Audio, Name, Record, parse_json, parse_record
-from rescorer_service.api.json_shape import check_shape
+from rescorer_service.api.json_shape import check_shape, check_shape_if_json
 from rescorer_service.api.schemas import Failure
 from rescorer_service.errors import readable
 from rescorer_service.http.call import Call
@@ -130,8 +130,7 @@ class Parser:
         return [self._batch_item(item, context) for item in items]
 
     def _decoder_output(self, body: bytes, reading: Reading) -> Iterator[Record]:
-        if body[:1024].removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", b"[")):
-            check_shape(body)
+        check_shape_if_json(body)
         return read_body(body, symbols=self._symbols, **msgspec.structs.asdict(reading))
 
     def _batch_item(self, item: bytes | Record, context: Record) -> Record | Failure:

@@ -1,7 +1,5 @@
 """`POST /v1/read`, through which the page reads what was pasted into it."""
 
-import codecs
-
 import msgspec
 from fastapi import APIRouter, Request
 from starlette.responses import Response
@@ -10,7 +8,8 @@ from rescorer.errors import InputError
 from rescorer.formats.pasted import read_pasted
 from rescorer.formats.typed_list import Numbers
 from rescorer.limits import Limit
-from rescorer_service.api.json_shape import check_shape
+from rescorer_service.api.json_shape import check_shape_if_json
+from rescorer_service.api.replies import json_reply
 from rescorer_service.work.queues import Queue
 
 _PASTE = Limit(20_000_000, "bytes of pasted text")
@@ -25,7 +24,7 @@ def pasting_routes() -> APIRouter:
         body, numbers = request.scope["call"].body, request.query_params.get("numbers")
         _PASTE.check(len(body))
         with queue:
-            return Response(await queue.run(_read, body, numbers), media_type="application/json")
+            return json_reply(await queue.run(_read, body, numbers))
 
     return router
 
@@ -35,6 +34,5 @@ def _read(body: bytes, numbers: str | None) -> bytes:
         choice = msgspec.convert(numbers or None, Numbers | None)
     except msgspec.ValidationError as error:
         raise InputError(f"query: {error}") from None
-    if body[:1024].removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", b"[")):
-        check_shape(body)
+    check_shape_if_json(body)
     return msgspec.json.encode(read_pasted(body, choice))

@@ -2,8 +2,7 @@
 
 from typing import Annotated, Any
 
-import msgspec
-from fastapi import APIRouter, Depends, Path, Request
+from fastapi import APIRouter, Path
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.responses import PlainTextResponse, Response
@@ -14,9 +13,9 @@ from rescorer.results import Result
 from rescorer_service import metrics
 from rescorer_service.api import examples
 from rescorer_service.api.openapi import Specification
+from rescorer_service.api.replies import ThisCall, json_reply
 from rescorer_service.api.schemas import Failure, Health, Readiness, Turn, TurnReceipt
 from rescorer_service.api.wer import Pairs, count_errors
-from rescorer_service.http.call import Call
 from rescorer_service.work.conversations import Conversations
 from rescorer_service.work.models import LiveModel
 from rescorer_service.work.queues import Queues
@@ -31,20 +30,7 @@ class _AnyText(PathConvertor):
 register_url_convertor("path", _AnyText())
 
 
-async def _call(request: Request) -> Call:
-    return request.scope["call"]
-
-
-ThisCall = Annotated[Call, Depends(_call)]
 Conversation = Annotated[str, Path(openapi_examples={"A call": {"value": "call-17"}})]
-
-
-def _json(body: bytes) -> Response:
-    return Response(body, media_type="application/json")
-
-
-def _encoded(value: object) -> Response:
-    return _json(msgspec.json.encode(value))
 
 
 def rescoring_routes(rescoring: Rescoring, queues: Queues, spec: Specification) -> APIRouter:
@@ -54,13 +40,13 @@ def rescoring_routes(rescoring: Rescoring, queues: Queues, spec: Specification) 
     @router.post("/rescore/batch", openapi_extra=spec.with_query(many, skip="id"))
     async def rescore_batch(call: ThisCall) -> Response:
         """Rerank a list of records, in order. A bad record fails alone, as `{id, error}`."""
-        return _json(await rescoring.batch(call))
+        return json_reply(await rescoring.batch(call))
 
     @router.post("/wer", openapi_extra=spec.operation(WordErrors, Pairs, examples.PAIRS))
     async def word_error_rate(call: ThisCall) -> Response:
         """Count the word errors of hypotheses against their references."""
         with queues.choose(call.body, slow=True) as queue:
-            return _encoded(await queue.run(count_errors, call.body))
+            return json_reply(await queue.run(count_errors, call.body))
 
     return router
 
@@ -77,7 +63,7 @@ def conversation_routes(
     )
     async def add_turn(id: Conversation, call: ThisCall) -> Response:
         """Tell a conversation what was really said: a correction, or the other party's words."""
-        return _encoded(await rescoring.remember(call, id))
+        return json_reply(await rescoring.remember(call, id))
 
     @router.delete("/{id:path}", status_code=204, openapi_extra=deletion)
     async def delete_conversation(id: Conversation, call: ThisCall) -> Response:
@@ -96,17 +82,17 @@ def status_routes(
     @router.get("/v1/model", openapi_extra=spec.operation(dict[str, Any]))
     async def model() -> Response:
         """Describe the model being served: its size, contexts and weights."""
-        return _encoded(models.current.describe())
+        return json_reply(models.current.describe())
 
     @router.get("/healthz", openapi_extra=spec.operation(Health, guarded=False))
     async def health() -> Response:
         """Say that the process is alive."""
-        return _encoded(Health("ok"))
+        return json_reply(Health("ok"))
 
     @router.get("/readyz", openapi_extra=spec.operation(Readiness, guarded=False))
     async def readiness() -> Response:
         """Say that the model is loaded and warm. The port does not open before it is."""
-        return _encoded(Readiness("ready", "away" if conversations.away else "ok"))
+        return json_reply(Readiness("ready", "away" if conversations.away else "ok"))
 
     @router.get("/metrics", response_class=PlainTextResponse, openapi_extra=spec.operation())
     def prometheus_metrics() -> Response:

@@ -1,13 +1,12 @@
 """The stored form of what a profile holds, and a worker's copy of a profile, made from it.
 
-| item's name     | brief                                        | full       |
-| `phrases`       | the list, in JSON                            |            |
-| `document:HASH` | its name and text, in JSON                   |            |
-| `feedback:HASH` | the record's `FeedbackSummary`, in JSON               | the record |
-| `fit`           | the last number fitted to, and the `Fit`, in MessagePack | |
+| item's name     | brief                                                    | full       |
+| `phrases`       | the list, in JSON                                        |            |
+| `document:HASH` | its name and text, in JSON                               |            |
+| `feedback:HASH` | the record's `FeedbackSummary`, in JSON                  | the record |
+| `fit`           | the last number fitted to, and the `Fit`, in MessagePack |            |
 """
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -22,6 +21,7 @@ from rescorer.profiles.profile import feedback_name
 from rescorer.profiles.summaries import FeedbackSummary
 from rescorer.records import Name, Phrase, Record
 from rescorer_service.profiles.store import Item, Key, Page, Version
+from rescorer_service.stores.store import hashed
 
 PHRASES, DOCUMENT, FEEDBACK, FIT = "phrases", "document:", "feedback:", "fit"
 
@@ -39,11 +39,11 @@ class Document(Struct):
 
 
 def profile_key(owner: str, name: Name) -> Key:
-    return Key(owner, _hashed(str(name)))
+    return Key(owner, hashed(name))
 
 
 def document_name(name: str) -> str:
-    return DOCUMENT + _hashed(name)
+    return DOCUMENT + hashed(name)
 
 
 def phrases_item(phrases: Sequence[str | Phrase]) -> Item:
@@ -56,7 +56,7 @@ def document_item(document: Document) -> Item:
 
 def feedback_item(record: Record, summary: FeedbackSummary) -> Item:
     kept = msgspec.structs.replace(record, profile=None, warnings=[], read_from=None)
-    name = FEEDBACK + _hashed(feedback_name(record))
+    name = FEEDBACK + hashed(feedback_name(record))
     return Item(name, msgspec.json.encode(summary), msgspec.json.encode(kept))
 
 
@@ -130,8 +130,3 @@ class Copy:
         if profile.fit is None:
             return self
         return replace(self, profile=profile, fitted_through=through, fit_bytes=len(stored))
-
-
-def _hashed(name: str) -> str:
-    """Names may be long, or may be telephone numbers."""
-    return hashlib.blake2b(name.encode(errors="replace"), digest_size=16).hexdigest()

@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Annotated, Any
 
-import msgspec
 from fastapi import APIRouter, Path
 from msgspec import Struct
 from starlette.exceptions import HTTPException
@@ -17,7 +16,7 @@ from rescorer.profiles import Profile
 from rescorer.records import Phrase, Record
 from rescorer_service.api import parsing
 from rescorer_service.api.openapi import Specification
-from rescorer_service.api.routes import ThisCall
+from rescorer_service.api.replies import ThisCall, json_reply
 from rescorer_service.http.call import Call
 from rescorer_service.profiles import writing
 from rescorer_service.profiles.copies import Profiles
@@ -88,7 +87,7 @@ def profile_routes(
             await store.write(key, change.items)
             with suppress(StoreAway):  # it is stored, so it must be acknowledged
                 copy = await profiles.current(key) or copy
-        return _encoded(_contents(name, copy, change.warnings + store.warnings))
+        return json_reply(_contents(name, copy, change.warnings + store.warnings))
 
     async def remove(call: Call, name: str, item: str | None) -> Response:
         key = _key(call, name)
@@ -120,7 +119,7 @@ def profile_routes(
     @router.get("/{id:path}/phrases", openapi_extra=described(list[str | Phrase]))
     async def get_phrases(id: Id, call: ThisCall) -> Response:
         """List a profile's phrases."""
-        return _encoded((await known(call, id)).phrases)
+        return json_reply((await known(call, id)).phrases)
 
     @router.post(
         "/{id:path}/feedback", openapi_extra=described(Contents, Record | list[Record], _FEEDBACK)
@@ -151,7 +150,7 @@ def profile_routes(
     @router.get("/{id:path}", openapi_extra=described(Contents))
     async def get_profile(id: Id, call: ThisCall) -> Response:
         """Say what a profile holds, and how much of its feedback waits to be fitted."""
-        return _encoded(_contents(id, await known(call, id), store.warnings))
+        return json_reply(_contents(id, await known(call, id), store.warnings))
 
     @router.delete("/{id:path}", status_code=204, openapi_extra=described())
     async def delete_profile(id: Id, call: ThisCall) -> Response:
@@ -174,10 +173,6 @@ def _contents(name: str, copy: Copy, warnings: list[str]) -> Contents:
         fitting = Fitting(bool(fit.tunings), fit.held_out, fit.errors_without, fit.errors_with)
     held = len(copy.phrases), sorted(copy.documents), len(profile.summaries)
     return Contents(name, *held, copy.pending, sorted(profile.terms), fitting, warnings)
-
-
-def _encoded(value: object) -> Response:
-    return Response(msgspec.json.encode(value), media_type="application/json")
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from rescorer.profiles import Profile, limits
 from rescorer.profiles.summaries import summarise
 from rescorer.records import Record, parse_record
 from rescorer_service.api import parsing
+from rescorer_service.api.json_shape import opening
 from rescorer_service.api.schemas import Failure
 from rescorer_service.profiles.items import (
     Copy,
@@ -62,7 +63,7 @@ class FeedbackReader:
     def read(self, form: parsing.Form, query: bytes, copy: Copy) -> Change:
         """A record, or a list of them, in any form that the rescoring routes take."""
         shared, summaries = copy.profile.shared, copy.profile.summaries
-        is_list = form.record[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
+        is_list = opening(form.record) == b"["
         if is_list and not form.context:
             records = self._parser.batch(form.record, query)
         else:

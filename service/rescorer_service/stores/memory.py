@@ -4,7 +4,7 @@ import time
 from collections import OrderedDict, defaultdict
 
 from rescorer.lm.state import State
-from rescorer_service.stores.store import NOTHING, Key, Saved, Store, StoreFull
+from rescorer_service.stores.store import NOTHING, Key, Saved, Store, TooManyConversations
 
 _Entries = OrderedDict[str, tuple[Saved, float]]  # with their expiry times, soonest first
 
@@ -24,7 +24,7 @@ class MemoryStore(Store):
         if version is None:
             _drop_expired(entries)
             if len(entries) >= self.most:
-                raise StoreFull
+                raise TooManyConversations
         entries[key.conversation] = Saved(state, object()), time.monotonic() + self.ttl
         entries.move_to_end(key.conversation)
         return True

@@ -14,7 +14,7 @@ from rescorer_service.stores.store import (
     Key,
     Saved,
     Store,
-    StoreFull,
+    TooManyConversations,
     decode_state,
     new_version,
 )
@@ -64,7 +64,7 @@ class RedisStore(Store):
         name, live = _names(key)
         count = "eval", _COUNT, 1, live, name, self._lease_ms
         if version is None and not await self._link.ask(*count, self.most):
-            raise StoreFull
+            raise TooManyConversations
         values = version or b"", new_version(), state.to_bytes(), self._ttl_ms, self._lease_ms
         outcome = await self._link.ask("eval", _SAVE, 1, name, *values)
         if outcome == b"count" and version is not None:

@@ -11,7 +11,7 @@ from rescorer_service.stores.store import (
     Saved,
     Store,
     StoreAway,
-    StoreFull,
+    TooManyConversations,
     decode_state,
     new_version,
 )
@@ -60,7 +60,7 @@ class SqliteStore(Store):
         if self._execute(_ADD, *row, self.most).rowcount == 1:
             return True
         if not self._execute(_LOAD, *key, 0).fetchall():  # so no other worker began it first
-            raise StoreFull
+            raise TooManyConversations
         return False
 
     async def delete(self, key: Key) -> None:

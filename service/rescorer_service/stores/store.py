@@ -1,11 +1,13 @@
 """The contract of a conversation store."""
 
+import hashlib
 import secrets
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from rescorer.errors import InputError
 from rescorer.lm.state import State
+from rescorer.records import Name
 
 
 class Key(NamedTuple):
@@ -25,7 +27,7 @@ class StoreAway(Exception):
     """The store cannot be reached, or cannot write, for now."""
 
 
-class StoreFull(Exception):
+class TooManyConversations(Exception):
     """The owner has as many live conversations as are allowed."""
 
 
@@ -41,7 +43,7 @@ class Store(ABC):
 
     @abstractmethod
     async def save(self, key: Key, state: State, version: object) -> bool:
-        """Save, only if `version` is still the one saved. Raises StoreFull past the limit."""
+        """Save, only if `version` is still the one saved. May raise TooManyConversations."""
 
     @abstractmethod
     async def delete(self, key: Key) -> None: ...
@@ -52,6 +54,11 @@ class Store(ABC):
 
     @abstractmethod
     async def close(self) -> None: ...
+
+
+def hashed(name: Name) -> str:
+    """How an id is stored: it may be long, or may be a telephone number."""
+    return hashlib.blake2b(str(name).encode(errors="replace"), digest_size=16).hexdigest()
 
 
 def new_version() -> bytes:

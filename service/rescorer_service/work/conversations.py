@@ -1,7 +1,6 @@
 """Moving a conversation on by a turn, without losing a turn that arrives beside it."""
 
 import asyncio
-import hashlib
 import logging
 import math
 import random
@@ -16,7 +15,7 @@ from rescorer.lm.state import State
 from rescorer.records import Name
 from rescorer_service import metrics
 from rescorer_service.errors import overloaded
-from rescorer_service.stores.store import Key, Store, StoreAway, StoreFull
+from rescorer_service.stores.store import Key, Store, StoreAway, TooManyConversations, hashed
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +46,7 @@ class Conversations:
         Within a worker, turns queue. If another worker saves first, `step` runs again. A step
         that returns no state writes nothing.
         """
-        key = _key(owner, name)
+        key = Key(owner, hashed(name))
         async with self._locks.setdefault(key, asyncio.Lock()):
             for attempt in range(_ATTEMPTS):
                 try:
@@ -62,14 +61,14 @@ class Conversations:
                 except StoreAway as error:
                     self._lose_turn(error)
                     return output, [_UNSAVED]
-                except StoreFull:
+                except TooManyConversations:
                     self._report_full()
                     return output, [_FULL.format(self.store.most)]
                 await asyncio.sleep(random.uniform(0, 0.001 * attempt))
         raise overloaded("too many turns of this conversation arrived at once")
 
     async def forget(self, owner: str, name: Name) -> None:
-        key = _key(owner, name)
+        key = Key(owner, hashed(name))
         try:
             async with self._locks.setdefault(key, asyncio.Lock()):
                 await self.store.delete(key)
@@ -105,8 +104,3 @@ class Conversations:
         if time.monotonic() - self._logged_full_at > _FULL_LOG_SECONDS:
             self._logged_full_at = time.monotonic()
             log.warning("a key is at --max-conversations; its new ones are served without memory")
-
-
-def _key(owner: str, name: Name) -> Key:
-    """Ids are hashed: they may be long, or may be telephone numbers."""
-    return Key(owner, hashlib.blake2b(str(name).encode(), digest_size=16).hexdigest())

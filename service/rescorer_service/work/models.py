@@ -7,6 +7,8 @@ import tempfile
 import threading
 import time
 from abc import ABC, abstractmethod
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 from rescorer.engine import Rescorer
@@ -25,8 +27,9 @@ _PUBLISHED = "models.jsonl"  # a line for each model that has gone live: where w
 class LiveModel(ABC):
     """`current` is always a model that has loaded and warmed up."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, private: Path | None) -> None:
         self._settings = settings
+        self._private = private
         self._glossary = read_glossary(settings.phrases, settings.document).indexed()
         self._loaded_stamp = self._stamp()
         self.current = self._load()
@@ -62,6 +65,8 @@ class LiveModel(ABC):
 
     def _open(self, path: Path | str | None) -> Rescorer:
         model = Rescorer.load(path, first_pass_lm=self._settings.first_pass_lm)
+        if path and Path(path).is_dir() and self._private not in Path(path).parents:
+            model = _in_memory(model)
         model = model.with_phrases(self._glossary) if self._glossary else model
         model.warm_up()
         return model
@@ -73,10 +78,6 @@ class NamedModel(LiveModel):
     Its arrays are mapped, and would otherwise change under running requests when someone copies
     new files over them.
     """
-
-    def __init__(self, settings: Settings, private: Path | None) -> None:
-        self._private = private
-        super().__init__(settings)
 
     def _stamp(self) -> object:
         try:
@@ -128,7 +129,7 @@ class NamedModel(LiveModel):
                 target.parent.mkdir(exist_ok=True)
                 shutil.copyfile(file, target)
             return copy
-        log.warning("TMPDIR has no room for a copy of the model: do not write over its files")
+        log.warning("TMPDIR has no room for a copy of the model, so each worker holds its own")
         return None
 
 
@@ -137,7 +138,7 @@ class PublishedModel(LiveModel):
 
     def __init__(self, settings: Settings, private: Path) -> None:
         self._published = private / _PUBLISHED
-        super().__init__(settings)
+        super().__init__(settings, private)
 
     def _stamp(self) -> list[str]:
         try:
@@ -148,6 +149,12 @@ class PublishedModel(LiveModel):
     def _load(self) -> Rescorer:
         lines = self._stamp()
         return self._open(json.loads(lines[-1]) if lines else None)
+
+
+def _in_memory(model: Rescorer) -> Rescorer:
+    """With copies of the arrays that were mapped from its files."""
+    held = ("lm", "columns", "proposers", "combiner")
+    return replace(model, **deepcopy({name: getattr(model, name) for name in held}))
 
 
 def _room_for(files: list[Path]) -> int:
