@@ -17,8 +17,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from fitting.cases import Case, english_cases, hard_books, mandarin_cases, testing_cases
 from rescorer import Rescorer
 from rescorer.features.keys import encode
-from rescorer.proposals.respelling.evidence import EVIDENCE
 from rescorer.proposals.respelling.judge import CIRCUMSTANCES, DEPTH, FILE, Forest
+from rescorer.proposals.respelling.pairs import EVIDENCE, as_rows
 from rescorer.proposals.respelling.survey import ENGLISH, PINYIN, SPELLING, survey
 from rescorer.records import Record
 from rescorer.training.linear import fit_logistic
@@ -42,10 +42,7 @@ HARM = {
     "mandarin": 3.0,
 }
 TREES = {ENGLISH: 400, SPELLING: 80, PINYIN: 60}
-_COST, _WORDS, _UNKNOWN = map(
-    list(EVIDENCE).index,
-    ("both, for each phone", "words heard", "heard words that no dictionary has"),
-)
+_WORDS, _UNKNOWN = map(list(EVIDENCE).index, ("heard_words", "heard_is_unknown"))
 _SPARED = 0.75  # the chance that a word which no dictionary has is wrong
 
 
@@ -96,15 +93,14 @@ def examples_in(cases: Iterable[Case], manner: str) -> Examples:
             continue
         text = case.hypotheses[0].text
         surveyed = survey(text, encode([text]).keys, case.glossary, manner)
-        words[case.kind] += len(surveyed.spans)
-        for listed in (one for one in surveyed.lists if len(one.pairs)):
-            right = right_pairs(surveyed, listed, encode([case.reference]))
-            chance = np.where(
-                right, 1, np.exp(-14 * (listed.evidence[:, _COST] - 0.25)).clip(0.1, 1)
-            )
+        words[case.kind] += len(surveyed.heard.words)
+        for terms, pairs in surveyed.lists:
+            right = right_pairs(surveyed.heard, terms, pairs, encode([case.reference]))
+            evidence = as_rows(pairs)[:, : len(EVIDENCE)]
+            chance = np.where(right, 1, np.exp(-14 * (pairs["cost"] - 0.25)).clip(0.1, 1))
             kept = draw.random(len(right)) < chance
             kind = np.full(len(right), [*HARM].index(case.kind))
-            parts.append([column[kept] for column in (listed.evidence, right, 1 / chance, kind)])
+            parts.append([column[kept] for column in (evidence, right, 1 / chance, kind)])
     print(f"{manner}: words of each kind, {dict(words)}", flush=True)
     return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 

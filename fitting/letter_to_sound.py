@@ -14,11 +14,11 @@ from rescorer.sounds.dictionary import entries
 from rescorer.sounds.letter_to_sound import (
     FILE,
     LEAF,
-    NO_PHONE,
+    LONGEST_WORD,
     QUESTIONS,
     Rules,
     describe,
-    predict,
+    predict_phones,
 )
 from rescorer.sounds.phones import LETTERS, PHONES, numbered
 
@@ -127,9 +127,11 @@ def _tree(answers: np.ndarray, sounds: np.ndarray) -> list[tuple[int, int, int]]
 
 
 def _says(rules: Rules, letters: np.ndarray) -> list[int]:
-    sounds = np.empty(len(letters), np.uint8)
-    predict(rules, letters, sounds, np.empty(QUESTIONS, np.uint8))
-    return [phone for phone in rules.sounds[sounds].ravel().tolist() if phone != NO_PHONE]
+    work, phones = (
+        np.empty(LONGEST_WORD + QUESTIONS, np.uint8),
+        np.empty(2 * len(letters), np.uint8),
+    )
+    return phones[: predict_phones(rules, letters, work, phones, 0)].tolist()
 
 
 if __name__ == "__main__":

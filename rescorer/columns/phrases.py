@@ -29,8 +29,9 @@ class Phrases(NamedTuple):
         places: set[int] = set()
         bounds = sentences.bounds.tolist()
         for terms in self.glossary.lists:
+            if not (found := terms.exact.find(sentences).tolist()):
+                continue
             in_wholes: set[int] = set()
-            found = terms.exact.find(sentences).tolist()
             for sentence, start, stop, form, _ in sorted(
                 found, key=lambda row: row[3] >= len(terms)
             ):
@@ -44,7 +45,9 @@ class Phrases(NamedTuple):
                 match = terms.boosts.item(form), terms.texts[phrase]
                 held[sentence].setdefault(terms.normal[phrase], match)
         boosts = np.zeros(len(bounds) - 1)
-        texts: list[list[str]] = [[] for _ in boosts]
+        texts: list[list[str]] = [[] for _ in bounds[1:]]
+        if not held:
+            return Matches(boosts, texts, NO_KEYS)
         for sentence, matches in held.items():
             boosts[sentence] = sum([boost for boost, _ in matches.values()])
             texts[sentence] = [text for _, text in matches.values()]

@@ -7,7 +7,7 @@ import numpy as np
 
 from rescorer import limits
 from rescorer.features.keys import combine, keys_of
-from rescorer.kernels.compiled import kernel
+from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.hashing import ABSENT, get, new_table, set_default
 from rescorer.tokens import Sentences
 
@@ -60,7 +60,7 @@ def _tables(
     return beginnings, wholes
 
 
-@kernel
+@inner
 def _scan(
     beginnings: np.ndarray,
     wholes: np.ndarray,

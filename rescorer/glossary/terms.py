@@ -79,10 +79,14 @@ class Terms:
         return " ".join(self.written[form].split()).rstrip(".,;:")
 
     @cached_property
+    def commonness(self) -> np.ndarray:
+        """Of each word in `sentences`."""
+        return commonness(self.sentences.keys)
+
+    @cached_property
     def rarest(self) -> np.ndarray:
         """By form: the commonness of its rarest word."""
-        keys, bounds = self.sentences
-        return np.minimum.reduceat(np.append(commonness(keys), 0), bounds[:-1])
+        return np.minimum.reduceat(np.append(self.commonness, 0), self.sentences.bounds[:-1])
 
     @cached_property
     def word_shares(self) -> tuple[np.ndarray, np.ndarray]:

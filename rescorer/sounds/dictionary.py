@@ -33,5 +33,5 @@ def dictionary() -> Dictionary:
     keys, bounds = split_keys(lines, lines.count(b"\n") + 1)
     phones = word_ids(index_keys(keys_of(PHONES), np.arange(len(PHONES))), keys)
     table = index_keys(keys[bounds[:-1]], np.arange(len(bounds) - 1))
-    letter_names = word_ids(table, keys_of([f"{letter}." for letter in LETTERS]))
+    letter_names = word_ids(table, keys_of([f"{letter}." for letter in LETTERS])).astype(np.int64)
     return Dictionary(table, bounds, phones.astype(np.uint8), letter_names)

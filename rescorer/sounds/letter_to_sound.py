@@ -38,14 +38,25 @@ def rules() -> Rules:
 
 
 @inner
-def predict(rules: Rules, letters: np.ndarray, sounds: np.ndarray, answers: np.ndarray) -> None:
-    """Fill `sounds` with a row of `rules.sounds` for each letter (0 to 25), the last first."""
+def predict_phones(
+    rules: Rules, letters: np.ndarray, work: np.ndarray, phones: np.ndarray, count: int
+) -> int:
+    """Add the phones of these letters (0 to 25) to `phones[:count]`, and return the new count.
+
+    `work` is uint8 [LONGEST_WORD + QUESTIONS]. It is left with each letter's row of `sounds`.
+    """
+    roots, asks, values, skips, sounds = rules
+    answers = work[LONGEST_WORD:]
     for at in range(len(letters) - 1, -1, -1):
-        describe(letters, sounds, at, answers)
-        node = rules.roots[letters[at]]
-        while rules.asks[node] != LEAF:
-            node += 1 if answers[rules.asks[node]] == rules.values[node] else rules.skips[node]
-        sounds[at] = rules.values[node]
+        describe(letters, work, at, answers)
+        node = roots[letters[at]]
+        while asks[node] != LEAF:
+            node += 1 if answers[asks[node]] == values[node] else skips[node]
+        work[at] = values[node]
+    for at in range(2 * len(letters)):
+        phone = phones[count] = sounds[work[at >> 1], at & 1]
+        count += phone != NO_PHONE
+    return count
 
 
 @inner

@@ -36,7 +36,7 @@ PHONES = [*_VOWELS, *_CONSONANTS.split()]
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _NUMBER = {name: number for number, name in enumerate([*PHONES, *LETTERS])}
 FIRST_LETTER = len(PHONES)
-S, Z, IH, LETTER_S = (_NUMBER[name] for name in ("S", "Z", "IH", "s"))
+S, Z, IH = (_NUMBER[name] for name in ("S", "Z", "IH"))
 LONGEST = 64  # phones or letters in a stretch that is compared
 _GAP = len(_NUMBER)
 _DOUBLING = 0.2  # the cost of a phone or letter that repeats the one before it
@@ -65,11 +65,11 @@ def _costs() -> np.ndarray:
 
 
 def _alike() -> np.ndarray:
-    """For each phone, a bit for each phone that shares a group with it."""
-    bits = np.zeros(len(PHONES), np.int64)
+    """For each pair of phones, 1 if they share a group."""
+    alike = np.zeros((len(PHONES), len(PHONES)))
     for group in [*_GROUPS.split(","), *(f"AH {vowel}" for vowel in _VOWELS)]:
-        bits[numbered(group)] |= sum(1 << phone for phone in set(numbered(group)))
-    return bits
+        alike[np.ix_(numbered(group), numbered(group))] = 1
+    return alike
 
 
 COSTS, ALIKE = _costs(), _alike()
@@ -78,25 +78,29 @@ HISSES = np.isin(range(len(PHONES)), numbered("S Z SH ZH CH JH"))
 
 
 @inner
-def distance(first: np.ndarray, second: np.ndarray, rows: np.ndarray) -> float:
-    """The weighted edit distance. `rows` is float32 [2, LONGEST + 1], to work in."""
-    rows[0, 0] = 0
-    for at in range(len(second)):
-        rows[1, at] = _gap_cost(second, at)
-        rows[0, at + 1] = rows[0, at] + rows[1, at]
+def distance(first: np.ndarray, second: np.ndarray, most: float, rows: np.ndarray) -> float:
+    """The weighted edit distance, or infinity as soon as that is sure to exceed `most`.
+
+    `rows` is float32 [2, LONGEST], to work in.
+    """
+    costs, gaps, left = rows[0], rows[1], np.float32(0)
+    for at in range(np.uint64(len(second))):
+        gap = gaps[at] = _gap_cost(second, np.int64(at))
+        left = costs[at] = left + gap
+    edge = np.float32(0)
     for place in range(len(first)):
-        symbol, gap = first[place], _gap_cost(first, place)
-        diagonal = rows[0, 0]
-        left = rows[0, 0] = diagonal + gap
+        swaps, gap, diagonal = COSTS[first[place]], _gap_cost(first, place), edge
+        left = least = edge = edge + gap
         for at in range(np.uint64(len(second))):
-            above = rows[0, at + np.uint64(1)]
-            left = min(left + rows[1, at], min(above + gap, diagonal + COSTS[symbol, second[at]]))
-            rows[0, at + np.uint64(1)], diagonal = left, above
-    return rows[0, len(second)]
+            above = costs[at]
+            left = costs[at] = min(left + gaps[at], min(above + gap, diagonal + swaps[second[at]]))
+            least, diagonal = min(least, left), above
+        if least > most:
+            return np.inf
+    return left
 
 
 @inner
 def _gap_cost(symbols: np.ndarray, at: int) -> np.float32:
-    return (
-        np.float32(_DOUBLING) if at and symbols[at - 1] == symbols[at] else COSTS[_GAP, symbols[at]]
-    )
+    symbol = symbols[at]
+    return np.float32(_DOUBLING) if at and symbols[at - 1] == symbol else COSTS[_GAP, symbol]

@@ -6,16 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.features.keys import span_key
-from rescorer.kernels.compiled import inner, kernel
+from rescorer.kernels.compiled import inner
 from rescorer.kernels.hashing import ABSENT, get
-from rescorer.sounds.dictionary import Dictionary, dictionary
+from rescorer.sounds.dictionary import dictionary
 from rescorer.sounds.letter_to_sound import (
     LONGEST_WORD,
-    NO_PHONE,
     QUESTIONS,
     Rules,
     has_vowel,
-    predict,
+    predict_phones,
     rules,
 )
 from rescorer.sounds.phones import FIRST_LETTER, HISSES, IH, SOUND_OF_LETTER, S, Z
@@ -45,93 +44,84 @@ class Pronounced(NamedTuple):
 def pronounce(words: Sequence[str], english: bool = True) -> Pronounced:
     """Normalised words. Unless they are `english`, each letter is taken for one sound."""
     latin = in_latin_letters(words)
-    return Pronounced(*_pronounce(dictionary(), rules(), latin, len(words), english))
-
-
-@kernel
-def _pronounce(
-    known: Dictionary, rules: Rules, latin: bytes, count: int, english: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    words = np.zeros(count + 1, WORD)
-    phones, letters = np.empty(_MOST_PHONES * len(latin), np.uint8), np.empty(len(latin), np.uint8)
+    said, phones = np.zeros(len(words) + 1, WORD), np.empty(_MOST_PHONES * len(latin), np.uint8)
+    letters = np.empty(len(latin), np.uint8)
     work = np.empty(LONGEST_WORD + QUESTIONS, np.uint8)
-    word = begin = first = letter_count = phone_count = unknown = 0
-    for at in range(len(latin)):
-        if latin[at] >= _A:
-            letters[letter_count] = latin[at] - _A
-            letter_count += 1
-        elif latin[at] != _APOSTROPHE:
-            owns = (
-                english and at - begin > 2 and latin[at - 2] == _APOSTROPHE and latin[at - 1] == _S
-            )
-            piece = letters[first : letter_count - owns]
-            entry = get(known.table, span_key(latin, begin, at - 2 * owns)) if english else ABSENT
-            if english and len(piece) == 1 and _HYPHEN in (latin[at], latin[max(begin - 1, 0)]):
-                entry = known.letter_names[piece[0]]
-            unknown += entry == ABSENT and len(piece) > 0
-            phone_count = _say(known, rules, piece, entry, english, phones, phone_count, work)
-            if owns:
-                stem_end = phone_count
-                if phone_count and HISSES[phones[phone_count - 1]]:
-                    phones[phone_count] = IH
-                    phone_count += 1
-                phones[phone_count] = Z
-                phone_count += 1
-                words[word].ending, words[word].ending_phones = POSSESSIVE, phone_count - stem_end
-            begin, first = at + 1, letter_count
-            if latin[at] == _SPACE:
-                spelling = letters[words[word].letter : letter_count]
-                if english and not owns:
-                    plural = _seems_plural(spelling, phones[words[word].phone : phone_count])
-                    words[word].ending, words[word].ending_phones = PLURAL * plural, plural
-                words[word].in_dictionary, unknown = unknown == 0, 0
-                word += 1
-                words[word].phone, words[word].letter = phone_count, letter_count
-    for at in range(letter_count):
-        letters[at] += FIRST_LETTER
-    return words, phones[:phone_count].copy(), letters
+    count = _pronounce(*dictionary(), rules(), latin, letters, english, said, phones, work)
+    return Pronounced(said, phones[:count].copy(), letters)
 
 
 @inner
-def _say(
-    known: Dictionary,
+def _pronounce(
+    entries: np.ndarray,
+    bounds: np.ndarray,
+    known_phones: np.ndarray,
+    letter_names: np.ndarray,
     rules: Rules,
+    latin: bytes,
     letters: np.ndarray,
-    entry: int,
     english: bool,
+    words: np.ndarray,
     phones: np.ndarray,
-    count: int,
     work: np.ndarray,
 ) -> int:
-    """Add one piece of a word to `phones[:count]`, and return the new count."""
-    if entry != ABSENT:
-        return _look_up(known, entry, phones, count)
-    if not english or len(letters) > LONGEST_WORD:
-        for at in range(len(letters)):
-            phones[count + at] = SOUND_OF_LETTER[letters[at]]
-        return count + len(letters)
-    if not has_vowel(letters):
-        for letter in letters:
-            count = _look_up(known, known.letter_names[letter], phones, count)
-        return count
-    predict(rules, letters, work, work[LONGEST_WORD:])
-    for at in range(2 * len(letters)):
-        phones[count] = rules.sounds[work[at // 2], at % 2]
-        count += phones[count] != NO_PHONE
+    """Fill `letters`, `words` and `phones`, a piece of a word at a time. Counts the phones."""
+    done = begin = first = last = count = unknown = 0  # the piece's letters are [first, last)
+    after_hyphen = False
+    for at in range(len(latin)):
+        byte = latin[at]
+        if byte != _SPACE and byte != _HYPHEN:
+            letters[last] = byte - _A
+            last += byte != _APOSTROPHE
+            continue
+        owns = english and at - begin > 2 and latin[at - 2] == _APOSTROPHE and latin[at - 1] == _S
+        piece, entry, word = letters[first : last - owns], ABSENT, words[done]
+        if english and len(piece) == 1 and (after_hyphen or byte == _HYPHEN):
+            entry = letter_names[piece[0]]
+        elif english:
+            entry = get(entries, span_key(latin, begin, at - 2 * owns))
+        unknown += entry == ABSENT and len(piece) > 0
+        if entry != ABSENT:
+            count = _look_up(bounds, known_phones, entry, phones, count)
+        elif english and len(piece) <= LONGEST_WORD and has_vowel(piece):
+            count = predict_phones(rules, piece, work, phones, count)
+        else:
+            for index in range(len(piece)):
+                letter = piece[index]
+                if english and len(piece) <= LONGEST_WORD:
+                    count = _look_up(bounds, known_phones, letter_names[letter], phones, count)
+                else:
+                    phones[count], count = SOUND_OF_LETTER[letter], count + 1
+        if owns:
+            added = 1 + (count > 0 and HISSES[phones[count - 1]])
+            phones[count], phones[count + added - 1] = IH, Z
+            word.ending, word.ending_phones, count = POSSESSIVE, added, count + added
+        begin, first, after_hyphen = at + 1, last, byte == _HYPHEN
+        if byte == _SPACE:
+            if english and not owns and last - word.letter > 3 and count - word.phone > 2:
+                plural = _seems_plural(letters[last - 2], letters[last - 1], phones[count - 1])
+                word.ending, word.ending_phones = PLURAL * plural, plural
+            word.in_dictionary, unknown, done = unknown == 0, 0, done + 1
+            following = words[done]
+            following.phone, following.letter = count, last
+    for at in range(last):
+        letters[at] += FIRST_LETTER
     return count
 
 
 @inner
-def _look_up(known: Dictionary, entry: int, phones: np.ndarray, count: int) -> int:
-    for at in range(known.bounds[entry] + 1, known.bounds[entry + 1]):
-        phones[count] = known.phones[at]
+def _look_up(
+    bounds: np.ndarray, known_phones: np.ndarray, entry: int, phones: np.ndarray, count: int
+) -> int:
+    """Add a dictionary entry's phones to `phones[:count]`, and return the new count."""
+    for at in range(bounds[entry] + 1, bounds[entry + 1]):
+        phones[count] = known_phones[at]
         count += 1
     return count
 
 
 @inner
-def _seems_plural(letters: np.ndarray, phones: np.ndarray) -> bool:
-    if len(letters) < 4 or len(phones) < 3 or letters[-1] + _A != _S:
-        return False
-    before = letters[-2] + _A
-    return phones[-1] == Z or (phones[-1] == S and before != _S and before != _I and before != _U)
+def _seems_plural(before: int, letter: int, phone: int) -> bool:
+    """From a word's last two letters and its last phone."""
+    is_stem = before + _A == _S or before + _A == _I or before + _A == _U
+    return letter + _A == _S and (phone == Z or (phone == S and not is_stem))

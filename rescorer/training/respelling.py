@@ -11,10 +11,11 @@ from rescorer.engine.reading import read
 from rescorer.errors import located
 from rescorer.features.keys import encode
 from rescorer.glossary.exact import FORM, START
+from rescorer.glossary.terms import Terms
 from rescorer.proposals.respelling.circumstances import hopefuls
+from rescorer.proposals.respelling.heard import Heard
 from rescorer.proposals.respelling.judge import CIRCUMSTANCES, shipped_weights
 from rescorer.proposals.respelling.proposer import Respeller, survey_of
-from rescorer.proposals.respelling.survey import Pairs, Survey
 from rescorer.proposals.respelling.writing import edit_for, written_for
 from rescorer.records import Record
 from rescorer.text.alignment import GAP, align, distances
@@ -28,24 +29,24 @@ _RIDGE = 5.0
 _MARGIN = 3  # words on each side of a pair, within which its errors are counted
 
 
-def right_pairs(survey: Survey, listed: Pairs, reference: Sentences) -> np.ndarray:
+def right_pairs(heard: Heard, terms: Terms, pairs: np.ndarray, reference: Sentences) -> np.ndarray:
     """Which pairs mend errors with a term that was said there, as well as it can mend them."""
-    right, forms = np.zeros(len(listed.pairs), np.bool_), listed.forms
+    right, forms = np.zeros(len(pairs), np.bool_), pairs["form"]
     said = defaultdict(list)
-    for place, form in listed.terms.exact.find(reference)[:, [START, FORM]].tolist():
+    for place, form in terms.exact.find(reference)[:, [START, FORM]].tolist():
         said[form].append(place)
     hopeful = [at for at, form in enumerate(forms.tolist()) if form in said]
     if not hopeful:
         return right
-    keys, aligned = survey.heard.keys, align(survey.heard.keys, reference.keys)
+    keys, aligned = heard.keys, align(heard.keys, reference.keys)
     passed = np.cumsum(aligned[:, 1] != GAP)[aligned[:, 0] != GAP]
     edges = [0, *passed[:-1].tolist(), len(reference.keys)]  # in the reference, of each heard word
     mending: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
     for at in hopeful:
-        start, stop, *_ = listed.pairs[at].item()
+        start, stop = pairs[at]["start"], pairs[at]["stop"]
         first, last = max(start - _MARGIN, 0), min(stop + _MARGIN, len(keys))
         if places := [place for place in said[forms[at]] if edges[first] <= place < edges[last]]:
-            term = encode([written_for(survey, listed, at)]).keys
+            term = encode([written_for(heard, terms, pairs[at])]).keys
             both = np.concatenate((keys[first:last], keys[first:start], term, keys[stop:last]))
             texts = Sentences(both, np.array([0, last - first, len(both)]))
             before, after = distances(reference.keys[edges[first] : edges[last]], texts)
@@ -68,11 +69,11 @@ def judged_pairs(model: Rescorer, records: Iterable[Record]) -> tuple[np.ndarray
             candidates = read(model, moment, False).candidates
         if (survey := survey_of(candidates, moment)) is None:
             continue
-        for listed, places, circumstances in hopefuls(survey, candidates, model.lm.ngram):
-            allowed = [edit_for(survey, listed, at) is not None for at in places]
-            hopeful = listed._replace(pairs=listed.pairs[places][allowed])
+        reference = encode([record.reference or ""])
+        for terms, pairs, circumstances in hopefuls(survey, candidates, model.lm.ngram):
+            allowed = [edit_for(survey, terms, pair) is not None for pair in pairs]
             rows.append(circumstances[allowed])
-            right.append(right_pairs(survey, hopeful, encode([record.reference or ""])))
+            right.append(right_pairs(survey.heard, terms, pairs[allowed], reference))
     return np.concatenate(rows), np.concatenate(right)
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rescorer.glossary.near import LANE, hear, mark_near
+from rescorer.glossary.near import LANE, hear, lengths_near, mark_near
 from rescorer.sounds.phones import LONGEST, PHONES, distance, numbered
 from rescorer.sounds.pronouncing import pronounce
 
@@ -38,7 +38,7 @@ def test_other_words_sound_as_they_are_spelled():
 def test_like_sounds_are_nearer():
     def apart(first, second):
         pair = (np.array(numbered(one), np.uint8) for one in (first, second))
-        return distance(*pair, np.empty((2, LONGEST + 1), np.float32))
+        return distance(*pair, np.inf, np.empty((2, LONGEST), np.float32))
 
     assert 0 == apart("K AE T", "K AE T") < apart("K AE T", "G AE T") < apart("K AE T", "M AE T")
     assert apart("K AE T", "K AE T S") == apart("K AE T S", "K AE T") > 0
@@ -54,9 +54,20 @@ def test_the_index_counts_the_longest_common_subsequence(term, text, handicap):
         common[i + 1, j + 1] = max(
             common[i, j] + (term[i] == text[j]), common[i, j + 1], common[i + 1, j]
         )
-    lanes, marks = np.full(1, 0xFFFF, np.uint16), np.zeros(1, np.uint8)
-    for symbol in text:
-        hear(lanes, np.array([sum(1 << i for i, s in enumerate(term) if s == symbol)], np.uint16))
-    mark_near(lanes, np.array([len(term)], np.int16), len(text), handicap, marks)
+    lanes, marks = np.zeros(1, np.uint16), np.zeros(1, np.uint8)
+    for at, symbol in enumerate(text):
+        masks = np.array([sum(1 << i for i, s in enumerate(term) if s == symbol)], np.uint16)
+        hear(lanes, masks, 0, at == 0)
+    mark_near(lanes, np.array([len(term)], np.int16), len(text), handicap, marks, 0, 1)
     both = len(term) + len(text)
     assert marks[0] == (16 * (both - 2 * common[-1, -1]) <= max(7 * both - handicap, 0))
+    if marks[0] and 2 * len(text) <= 3 * len(term) <= 4 * len(text):
+        shortest, longest = lengths_near(len(text), handicap)
+        assert shortest <= len(term) <= longest
+
+
+@given(_SYMBOLS, _SYMBOLS, st.floats(0, 4))
+def test_a_distance_is_given_up_only_past_its_bound(first, second, most):
+    pair, rows = [np.array(one, np.uint8) for one in (first, second)], np.empty((2, LONGEST), "f4")
+    whole, bounded = distance(*pair, np.inf, rows), distance(*pair, most, rows)
+    assert bounded == whole or (whole > most and bounded == np.inf)

@@ -6,6 +6,7 @@ from rescorer.glossary import Glossary
 from rescorer.glossary.rarity import RARE, UNCOMMON, UNHEARD
 from rescorer.glossary.terms import Origin, Terms
 from rescorer.proposals.candidates import Candidates, Edit
+from rescorer.proposals.respelling.heard import is_in_one_case
 from rescorer.records import Record
 from rescorer.text.spans import Span, word_spans
 from rescorer.tokens import Sentences
@@ -16,18 +17,18 @@ _MOST_CANDIDATES, _MOST_SPELLINGS = 20, 100
 def recasings(
     candidates: Candidates, glossary: Glossary, record: Record, english: bool
 ) -> Iterator[tuple[int, Edit]]:
-    """Each with the candidate that it changes."""
-    count = min(candidates.decoded, _MOST_CANDIDATES)
-    sentences = Sentences(candidates.sentences.keys, candidates.sentences.bounds[: count + 1])
+    """Each with the one of the decoder's candidates that it changes."""
+    keys, bounds = candidates.sentences
+    sentences, offered = Sentences(keys, bounds[: _MOST_CANDIDATES + 1]), ""
     spans: dict[int, list[Span]] = {}
-    offered = "\n".join([one.text for one in (record.hypotheses or ())[:_MOST_SPELLINGS]])
-    may_be_name = not _is_in_one_case(offered)
+    spellings = (record.hypotheses or [])[:_MOST_SPELLINGS]
     for terms in glossary.lists:
         for at, start, stop, form, inflected in terms.exact.find(sentences).tolist():
             if terms.written[form].islower() or terms.boosts[form] < 0:
                 continue
+            offered = offered or "\n".join(one.text for one in spellings)
             term, text = terms.as_written(form), candidates.hypotheses[at].text
-            if not _is_meant(terms, form, may_be_name, english):
+            if not _is_meant(terms, form, not is_in_one_case(offered), english):
                 continue
             if at not in spans:
                 spans[at] = word_spans(text)
@@ -35,14 +36,10 @@ def recasings(
             ending = written[len(term) :] if inflected else ""
             if written.startswith(term) or written.lower() != (term + ending).lower():
                 continue
-            is_offered = len(record.hypotheses or ()) > 1 and offered.count(term) > text.count(term)
+            is_offered = len(spellings) > 1 and offered.count(term) > text.count(term)
             has_capitals = not (written[1:].islower() or text.isupper())
             if _is_meant(terms, form, is_offered or has_capitals, english):
                 yield at, Edit(start, stop, term + ending.lower(), f"is written “{term}”")
-
-
-def _is_in_one_case(text: str) -> bool:
-    return text.islower() or text.isupper()
 
 
 def _is_meant(terms: Terms, form: int, taken_for_name: bool, english: bool) -> bool:

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.glossary.terms import Origin
-from rescorer.kernels.compiled import kernel
+from rescorer.glossary.terms import Origin, Terms
 from rescorer.ngram.files.converted import general_english
-from rescorer.ngram.tables import Ngram, Tables
+from rescorer.ngram.tables import Ngram
 from rescorer.proposals.candidates import Candidates
-from rescorer.proposals.respelling.evidence import gain
-from rescorer.proposals.respelling.heard import Heard
+from rescorer.proposals.respelling.evidence import describe_terms
+from rescorer.proposals.respelling.heard import Heard, score_in_context
 from rescorer.proposals.respelling.judge import CIRCUMSTANCES, forest
-from rescorer.proposals.respelling.rules import users_say, with_rules
-from rescorer.proposals.respelling.survey import Pairs, Survey
+from rescorer.proposals.respelling.pairs import as_rows
+from rescorer.proposals.respelling.rules import users_say, with_english_rules
+from rescorer.proposals.respelling.survey import ENGLISH, Survey
 from rescorer.records import Hypothesis
 from rescorer.text.normalisation import normalise
 
@@ -23,60 +23,80 @@ _NEVER = -20.0
 _MOST_RIVALS = 10
 _MOST_DOUBT = 0.4  # recognizers differ too much in what a lower confidence means
 _MOST_GAIN = 10.0
+_BIAS, _ODDS, _CONFIDENT, _DOUBT, _RIVALLED, _DISSENT, _OFFERED, _GAIN = range(len(CIRCUMSTANCES))
 
 
 class Hopefuls(NamedTuple):
     """The pairs of one list that have a chance."""
 
-    listed: Pairs
-    places: list[int]
-    circumstances: np.ndarray
+    terms: Terms
+    pairs: np.ndarray
+    circumstances: np.ndarray  # a row for each
 
 
-def hopefuls(survey: Survey, candidates: Candidates, ngram: Ngram) -> Iterator[Hopefuls]:
-    rivals, confidences = None, None
-    own = None if ngram is general_english().ngram else ngram.tables
-    for listed in survey.lists:
-        if not len(listed.pairs):
-            continue
-        odds = forest(survey.manner).odds(listed.evidence)
-        if listed.terms.has_details:
-            odds += users_say(listed)
-        if not (places := (odds > _HOPELESS).nonzero()[0].tolist()):
-            continue
-        if rivals is None:
-            count = min(candidates.decoded, _MOST_RIVALS)
-            rivals = [set(candidates.keys_of(at).tolist()) for at in range(1, count)]
-            confidences = _confidences(candidates.hypotheses[0], len(survey.spans))
-        rows = np.zeros((len(places), len(CIRCUMSTANCES)))
-        rows[:, 0] = 1
-        rows[:, 1] = [with_rules(odds.item(at), listed, at, survey.manner) for at in places]
-        for row, at in zip(rows, places, strict=True) if rivals or confidences or own else ():
-            start, stop, saying, head, tail, *_ = listed.pairs[at].item()
-            term = listed.terms.keys_of(listed.near.sayings[saying]["form"])
-            if confidences:
-                row[2:4] = 1, min(1 - min(confidences[start + head : stop - tail]), _MOST_DOUBT)
-            if rivals:
-                heard, meant = survey.heard.keys[start + head : stop - tail].tolist(), term.tolist()
-                agreeing = sum(words.issuperset(heard) for words in rivals)
-                offered = any(one.issuperset(meant) and not one.issuperset(heard) for one in rivals)
-                row[4:7] = 1, 1 - agreeing / len(rivals), offered
-                if offered and listed.terms.origin == Origin.CONVERSATION:
-                    row[1] = _NEVER  # the decoder has weighed it, and a prompt only settles ties
-            if own:
-                row[7] = _gain(own, survey.heard, start, stop, term)
-        yield Hopefuls(listed, places, rows)
+def least_odds(weights: np.ndarray) -> float:
+    """The trees' odds at and below which these weights cannot accept a pair."""
+    favours = np.maximum(weights, 0)
+    most = weights[_BIAS] + favours[_CONFIDENT] + _MOST_DOUBT * favours[_DOUBT]
+    most += favours[_RIVALLED:_GAIN].sum() + abs(weights[_GAIN])
+    return float(-most / weights[_ODDS]) if weights[_ODDS] > 0 else _NEVER
 
 
-def _confidences(hypothesis: Hypothesis, count: int) -> list[float] | None:
-    """By normalised word. None unless each has one that is a probability."""
+def hopefuls(
+    survey: Survey, candidates: Candidates, ngram: Ngram, least: float = _NEVER
+) -> Iterator[Hopefuls]:
+    """Those whose odds, by the trees and the rules, are above `least`."""
+    for terms, pairs in survey.lists:
+        odds = forest(survey.manner).odds(as_rows(pairs))
+        if terms.has_details:
+            odds += users_say(pairs, terms)
+        ruled = {at: one for at, one in enumerate(odds.tolist()) if one > _HOPELESS}
+        if survey.manner == ENGLISH:
+            ruled = {at: with_english_rules(one, pairs[at], terms) for at, one in ruled.items()}
+        if places := [at for at, one in ruled.items() if one > least]:
+            found = Hopefuls(terms, pairs.take(places), np.zeros((len(places), len(CIRCUMSTANCES))))
+            found.circumstances[:, _BIAS] = 1
+            found.circumstances[:, _ODDS] = [ruled[at] for at in places]
+            _add_doubt(found, candidates.hypotheses[0], len(survey.heard.words))
+            _add_rivals(found, candidates)
+            if ngram is not general_english().ngram:
+                _add_gain(found, survey.heard, ngram)
+            yield found
+
+
+def _differing(pairs: np.ndarray) -> Iterator[slice]:
+    """The heard words in which each pair's sides differ."""
+    for start, stop, head, tail in pairs[["start", "stop", "head", "tail"]].tolist():
+        yield slice(start + head, stop - tail)
+
+
+def _add_doubt(found: Hopefuls, hypothesis: Hypothesis, count: int) -> None:
+    """Only if each of the `count` normalised words has a confidence that is a probability."""
     words = hypothesis.words
     if not words or not all(w.confidence is not None and 0 <= w.confidence <= 1 for w in words):
-        return None
+        return
     by_word = [word.confidence or 0.0 for word in words for _ in normalise(word.word).split()]
-    return by_word if len(by_word) == count and any(by_word) else None
+    if len(by_word) == count and any(by_word):
+        for row, words_heard in zip(found.circumstances, _differing(found.pairs), strict=True):
+            row[_CONFIDENT], row[_DOUBT] = 1, min(1 - min(by_word[words_heard]), _MOST_DOUBT)
 
 
-@kernel
-def _gain(tables: Tables, heard: Heard, start: int, stop: int, term: np.ndarray) -> float:
-    return min(max(gain(tables, heard, start, stop, term) / _MOST_GAIN, -1.0), 1.0)
+def _add_rivals(found: Hopefuls, candidates: Candidates) -> None:
+    if (count := min(candidates.decoded, _MOST_RIVALS)) < 2:
+        return
+    first, *others = (candidates.keys_of(at).tolist() for at in range(count))
+    rivals, forms = list(map(set, others)), found.pairs["form"].tolist()
+    for row, words, form in zip(found.circumstances, _differing(found.pairs), forms, strict=True):
+        meant = found.terms.keys_of(form).tolist()
+        dissenting = [one for one in rivals if not one.issuperset(first[words])]
+        offered = any(one.issuperset(meant) for one in dissenting)
+        row[_RIVALLED], row[_DISSENT], row[_OFFERED] = 1, len(dissenting) / len(rivals), offered
+        if offered and found.terms.origin == Origin.CONVERSATION:
+            row[_ODDS] = _NEVER  # the decoder has weighed it, and a prompt only settles ties
+
+
+def _add_gain(found: Hopefuls, heard: Heard, ngram: Ngram) -> None:
+    facts, pairs, terms = heard.facts.copy(), found.pairs.copy(), found.terms
+    score_in_context(ngram.tables, facts)
+    describe_terms(pairs, ngram.tables, facts, *terms.sentences, terms.commonness)
+    found.circumstances[:, _GAIN] = (pairs["gain"] / _MOST_GAIN).clip(-1, 1)

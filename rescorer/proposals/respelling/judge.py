@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.kernels.compiled import ONE, kernel
+from rescorer.kernels.compiled import ONE, inner
 
 FILE = Path(__file__).with_name("judge.npz")
 DEPTH = 6
@@ -41,7 +41,10 @@ class Forest(NamedTuple):
     summing: np.ndarray
 
     def odds(self, evidence: np.ndarray) -> np.ndarray:
-        return _odds(*self, evidence)
+        """Of each row. Columns beyond the evidence are not read."""
+        odds = np.empty(len(evidence))
+        _fill_odds(*self, evidence, np.empty(len(self.summing) + 1, np.float32), odds)
+        return odds
 
 
 @cache
@@ -56,28 +59,25 @@ def shipped_weights() -> np.ndarray:
         return arrays["weights"]
 
 
-@kernel
-def _odds(
+@inner
+def _fill_odds(
     columns: np.ndarray,
     thresholds: np.ndarray,
     leaves: np.ndarray,
     summing: np.ndarray,
     evidence: np.ndarray,
-) -> np.ndarray:
-    odds, nodes = np.empty(len(evidence)), np.empty(len(leaves), np.uint64)
-    seen = np.empty(len(summing) + 1, np.float32)
+    seen: np.ndarray,
+    odds: np.ndarray,
+) -> None:
     for row in range(len(evidence)):
-        nodes[:] = seen[-1] = 0
+        summed = np.float32(0)
         for column in range(len(summing)):
-            seen[column] = evidence[row, column]
-            seen[-1] += seen[column] * summing[column]
-        for _ in range(DEPTH):  # level by level, so that no step waits for the one before
-            for tree in range(len(nodes)):
-                node = nodes[tree]
-                above = seen[columns[tree, node]] > thresholds[tree, node]
-                nodes[tree] = node + node + ONE + np.uint64(above)
-        total = 0.0
-        for tree in range(len(nodes)):
-            total += leaves[tree, nodes[tree] - np.uint64(_SPLITS)]
+            value = seen[column] = evidence[row, column]
+            summed += value * summing[column]
+        seen[-1], total = summed, 0.0
+        for tree in range(np.uint64(len(leaves))):
+            node = np.uint64(0)
+            for _ in range(DEPTH):
+                node += node + ONE + np.uint64(seen[columns[tree, node]] > thresholds[tree, node])
+            total += leaves[tree, node - np.uint64(_SPLITS)]
         odds[row] = total
-    return odds

@@ -12,7 +12,7 @@ from rescorer.lm.part import Moment
 from rescorer.proposals.candidates import Candidates, Edit, Proposal
 from rescorer.proposals.proposer import Proposer
 from rescorer.proposals.respelling.casing import recasings
-from rescorer.proposals.respelling.circumstances import hopefuls
+from rescorer.proposals.respelling.circumstances import hopefuls, least_odds
 from rescorer.proposals.respelling.judge import shipped_weights
 from rescorer.proposals.respelling.overheard import overheard
 from rescorer.proposals.respelling.survey import ENGLISH, Survey, manner_of, survey
@@ -39,9 +39,9 @@ class Respeller(Proposer):
         if surveyed is None:
             return []
         proposals = []
-        for listed, places, circumstances in hopefuls(surveyed, candidates, lm.ngram):
-            for at, odds in zip(places, (circumstances @ self.weights).tolist(), strict=True):
-                if odds > 0 and (edit := edit_for(surveyed, listed, at)):
+        for terms, pairs, rows in hopefuls(surveyed, candidates, lm.ngram, self._least_odds):
+            for at, odds in enumerate((rows @ self.weights).tolist()):
+                if odds > 0 and (edit := edit_for(surveyed, terms, pairs[at])):
                     proposals += [
                         Proposal(source, (moved,), ORIGIN, odds=odds)
                         for source, moved in _wherever_heard(edit, candidates)
@@ -54,6 +54,10 @@ class Respeller(Proposer):
     @cached_property
     def weights(self) -> np.ndarray:
         return shipped_weights() + (np.array(self.shifts) if self.shifts else 0)
+
+    @cached_property
+    def _least_odds(self) -> float:
+        return least_odds(self.weights)
 
 
 SHIPPED = Respeller()

@@ -1,21 +1,18 @@
 """All the pairs of one transcript and a glossary, with their evidence."""
 
 import re
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.errors import InputError
 from rescorer.glossary import Glossary
-from rescorer.glossary.near import NearIndex
 from rescorer.glossary.rarity import UNCOMMON, commonness
-from rescorer.glossary.terms import Origin, Terms
-from rescorer.ngram.files.converted import general_english
-from rescorer.proposals.respelling.evidence import About, evidence
+from rescorer.glossary.terms import Terms
+from rescorer.proposals.respelling.evidence import add_evidence
 from rescorer.proposals.respelling.heard import Heard
 from rescorer.proposals.respelling.search import near_pairs
 from rescorer.text.scripts import HAN
-from rescorer.text.spans import Span, word_spans
 from rescorer.tokens import Sentences
 
 ENGLISH, SPELLING, PINYIN = MANNERS = ("english", "spelling", "pinyin")  # each has its own judge
@@ -32,22 +29,14 @@ class Pairs(NamedTuple):
     """Those of one list."""
 
     terms: Terms
-    near: NearIndex
-    found: np.ndarray  # where its forms already stand
-    pairs: np.ndarray
-    evidence: np.ndarray
-
-    @property
-    def forms(self) -> np.ndarray:
-        return self.near.sayings["form"][self.pairs["saying"]]
+    pairs: np.ndarray  # PAIR
 
 
 class Survey(NamedTuple):
-    text: str
-    spans: list[Span]
     heard: Heard
     manner: str
-    lists: list[Pairs]
+    glossary: Glossary
+    lists: list[Pairs]  # those that have any
 
 
 def manner_of(text: str, keys: np.ndarray, language: str | None) -> str:
@@ -62,24 +51,19 @@ def manner_of(text: str, keys: np.ndarray, language: str | None) -> str:
             return SPELLING
     if len(keys) < _LEAST_TO_TELL:
         return ENGLISH
-    logprobs = commonness(keys)
-    is_english = any(np.count_nonzero(logprobs > x) >= share * len(keys) for x, share in _SHARES)
+    falling = sorted(commonness(keys).tolist(), reverse=True)
+    is_english = any(falling[ceil(share * len(keys)) - 1] > least for least, share in _SHARES)
     return ENGLISH if is_english else SPELLING
 
 
 def survey(text: str, keys: np.ndarray, glossary: Glossary, manner: str) -> Survey:
-    english, spans = manner == ENGLISH, word_spans(text)
-    if len(spans) != len(keys):  # the kernels check no index
-        raise InputError("the text's words cannot be told apart, to respell them")
-    sentence = Sentences(keys, np.array([0, len(keys)]))
+    english, sentence = manner == ENGLISH, Sentences(keys, np.array([0, len(keys)]))
     occurrences = [terms.exact.find(sentence) for terms in glossary.lists]
-    heard = Heard.of(text, spans, keys, occurrences, english)
-    general, lists = general_english().ngram.tables, []
+    heard, lists = Heard.of(text, keys, occurrences, english), []
     for terms, found in zip(glossary.lists, occurrences, strict=True):
         size = max(len(terms), _LEAST_SIZE)
-        index = terms.near(english)
-        pairs = near_pairs(heard, index, size)
-        about = About(size, len(terms), terms.origin == Origin.DOCUMENT, english)
-        rows = evidence(general, heard, index, terms.sentences, pairs, found, about)
-        lists.append(Pairs(terms, index, found, pairs, rows))
-    return Survey(text, spans, heard, manner, lists)
+        pairs = near_pairs(heard, terms.near(english), size)
+        if len(pairs):
+            add_evidence(pairs, heard, terms, found, size, english)
+            lists.append(Pairs(terms, pairs))
+    return Survey(heard, manner, glossary, lists)
