@@ -15,6 +15,8 @@ from rescorer.results import Result
 from rescorer_service.work.queues import Queue
 
 _MOST_RECORDS = 256  # in a call
+# Of the event loop, before a call: answers go out, and requests that have come meanwhile join it.
+_TURNS_TO_JOIN = 3
 
 
 class _Waiting(NamedTuple):
@@ -44,11 +46,11 @@ class Gathering:
 
     async def _work(self) -> None:
         while self._calls:
+            for _ in range(_TURNS_TO_JOIN):
+                await asyncio.sleep(0)
             waiting = self._calls.pop(next(iter(self._calls)))
             for start in range(0, len(waiting), _MOST_RECORDS):
                 await self._answer(waiting[start : start + _MOST_RECORDS])
-            if self._calls:
-                await asyncio.sleep(0)  # answers go out, and their conversations' next turns join
         self._working = None
 
     async def _answer(self, taken: list[_Waiting]) -> None:
