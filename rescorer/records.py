@@ -220,7 +220,7 @@ def _parse_leniently(fields: Any) -> Record:
 def _known_fields(value: Any, kind: type[Struct], prefix: str, unknown: dict[str, None]) -> Any:
     """`value` as plain data, with field names in lower case and the unknown ones set aside."""
     if not isinstance(value, dict):
-        return value
+        return {"text": value} if kind is Hypothesis and isinstance(value, str) else value
     kept = {}
     for written, item in value.items():
         name = str(written).strip().lower()

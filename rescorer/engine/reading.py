@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rescorer.search.searched import Searched
 
 LATTICE_TOP = 10
+NOTHING_TO_RESCORE = "nothing to rescore: a record needs `hypotheses` (not empty) or `lattice`"
 
 
 class Reading(Struct, frozen=True):
@@ -52,7 +53,7 @@ def read(model: "Rescorer", moment: Moment, tuning: bool) -> Reading:
         least = max(record.top or 0, LATTICE_TOP)
         candidates, searched = best_texts(model, record.lattice, moment, phrases, least, tuning)
     else:
-        raise InputError("nothing to rescore: a record needs `hypotheses` (not empty) or `lattice`")
+        raise InputError(NOTHING_TO_RESCORE)
     advantage = model.lm.ngram.unknown_advantage
     weights = overridden(model.weights[candidates.kind], record.weights, advantage)
     return Reading(moment, candidates, weights, phrases, searched)

@@ -27,6 +27,8 @@ def error_response(error: Exception, request_id: str) -> Response:
         error = overloaded("memory ran short")
     if isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, error.headers
+        if headers and "Allow" in headers:
+            message = f"this route does not take that method; try {headers['Allow']}"
     elif isinstance(error, InputError):
         status, message, headers = 422, str(error), None
     else:

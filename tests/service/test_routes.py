@@ -270,3 +270,12 @@ def test_other_sites_cannot_call_a_service_with_no_key(service):
 def test_a_compressed_body_is_named_as_such(client):
     response = client.post("/v1/rescore", content=b"\x1f\x8b", headers={"Content-Encoding": "gzip"})
     assert (response.status_code, "uncompressed" in response.text) == (422, True)
+
+
+def test_a_new_users_slips_get_an_answer_or_the_way_to_one(client):
+    bare = client.post("/v1/rescore", json={"hypotheses": ["play bluey", "play blue"]})
+    assert [one["text"] for one in bare.json()["hypotheses"]] == ["play bluey", "play blue"]
+    whisper = client.post("/v1/rescore", json={"text": " Hi.", "segments": [], "language": "en"})
+    assert whisper.status_code == 422 and "?format=auto" in whisper.json()["error"]
+    posted = client.post("/v1/profiles/home/phrases", json=["Bluey"])
+    assert posted.status_code == 405 and "PUT" in posted.json()["error"]

@@ -5,6 +5,8 @@ from functools import partial
 import msgspec
 
 from rescorer.engine import Rescorer
+from rescorer.engine.reading import NOTHING_TO_RESCORE
+from rescorer.errors import InputError
 from rescorer.lm.state import State
 from rescorer.records import Record
 from rescorer.results import Result
@@ -45,6 +47,10 @@ class Rescoring:
     async def one(self, call: Call) -> bytes:
         with self._queues.choose(call.body, slow=False) as queue:
             record = await queue.run(self._parser.one, await parsing.read_form(call), call.query)
+        if not record.decoded:
+            raise InputError(
+                f"{NOTHING_TO_RESCORE}; for a recognizer's own output, add ?format=auto"
+            )
         model = await self._profiles.model_for(call.owner, record, self._models.current)
         with self._queues.choose(call.body, slow=not is_quick(model, record)) as queue:
             step = partial(self._rescore, queue, model, record)
