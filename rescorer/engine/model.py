@@ -125,9 +125,9 @@ class Rescorer:
             return run_each(self, [self.moment(record, state) for record, state in turns], tuning)
 
         if states is None:
-            states, read_ahead = {}, read_ahead or isinstance(records, Sequence)
-        kept = states if self.lm.parts or self.columns else None
-        return in_order(records, kept, step, attrgetter("result.state"), read_ahead)
+            read_ahead = read_ahead or isinstance(records, Sequence)
+            states = {} if self.lm.parts or self.columns else None  # else nothing would read them
+        return in_order(records, states, step, attrgetter("result.state"), read_ahead)
 
     @cached_property
     def fingerprint(self) -> str:

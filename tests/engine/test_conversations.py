@@ -17,6 +17,14 @@ def test_a_conversation_remembers_and_others_do_not(toy):
     assert (other.text, other.context_used) == ("turn on scones", [])
 
 
+def test_a_model_with_no_context_keeps_the_names_in_the_states_that_it_is_given():
+    plain = train([{"text": "more tea please"}, {"text": "i take tea"}], context="none")
+    states = {"A": plain.remember(None, 0, None, "I take Xarelto")}
+    later = nbest(("more Zarelto please", 0), conversation="A")
+    [result] = plain.rescore_many([later], dict(states))
+    assert result.text == plain.rescore(later, states["A"]).text == "more Xarelto please"
+
+
 def test_state_is_a_value(toy):
     state = toy.rescore(BROKEN).state
     saved = state.to_bytes()
