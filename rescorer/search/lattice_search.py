@@ -45,7 +45,7 @@ def search(
     """`paths` is how many texts will be asked for. A `beam` of 0 on the record prunes nothing."""
     beam = DEFAULT_BEAM if moment.record.beam is None else moment.record.beam
     lattice, labels = _in_model_words(lattice, lm.ngram, old_lm, moment.record.language)
-    links = _links(lattice, labels, weights, word_bonus)
+    links = _links(lattice, labels, lm.ngram, weights, word_bonus)
     keys = links.identity
     old_weight = float(weights["old_lm"]) if old_lm else 0.0
     old_tables, span = (old_lm or lm.ngram).tables, max(lm.span, int(lm.timed))
@@ -134,12 +134,14 @@ def _with_sentence_end(lattice: Lattice) -> Lattice:
 def _links(
     lattice: Lattice,
     labels: _Labels,
+    ngram: Ngram,
     weights: Mapping[str, float],
     word_bonus: Callable[[np.ndarray], np.ndarray] | None,
 ) -> Links:
     written, label_keys, word, old_word = labels
-    per_label = weights["words"] * ((word != EMPTY) & (word != END))
-    per_label = per_label + weights["oov"] * (word == UNKNOWN)
+    per_word = weights["words"] + weights.get("unigram", 0) * ngram.tables.unigrams["logprob"][word]
+    per_label = np.where((word != EMPTY) & (word != END), per_word.astype(float), 0.0)
+    per_label += weights["oov"] * (word == UNKNOWN)
     if word_bonus:
         bonus = np.diff(np.append(0, word_bonus(written.keys).cumsum())[written.bounds])
         excused = (bonus > 0) & (word == UNKNOWN)

@@ -182,3 +182,13 @@ def test_ties_everywhere_do_not_stall_the_search(toy):
     links = [(node, node + 1, word, 0) for node in range(200) for word in ("on", "off", "!NULL")]
     result = toy.rescore(slf(links) | {"weights": PLAIN | {"lm": 0}})
     assert len(set(texts(result))) == 10
+
+
+def test_a_general_models_lattice_holds_its_unigram_score_too(builtin):
+    links = [(0, 1, "a", -1, -1), (1, 2, "malaysian", -1, -1), (1, 2, "!NULL", -3, -1)]
+    record = slf([*links, (2, 3, "zzz", -1, -1)])
+    result = builtin.rescore(record | {"return_lattice": "slf", "weights": {"guard": 0}})
+    weights = PLAIN | {"first_pass_lm": 1, "lm": 0}
+    again = builtin.rescore({"lattice": result.lattice, "scale": 1, "weights": weights})
+    scores = [{one.text: one.score for one in found.hypotheses} for found in (again, result)]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-3)
