@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 from rescorer.errors import InputError
 from rescorer.formats import kaldi_data
+from rescorer.formats.detection import kaldi_archives
 from rescorer.formats.layouts import HEAD_LINES, LAYOUTS, begin_with_ids, evident_layout, read_as
 from rescorer.formats.source import Source
 from rescorer.formats.table import Columns, check_columns
@@ -34,6 +35,8 @@ def read_corpus(
     if source.path and layout is None and kaldi_data.is_data_directory(source.path):
         yield from kaldi_data.read_directory(source.path)
         return
+    if source.path and kaldi_archives(source.path):
+        raise InputError(f"{source}: this holds Kaldi's lattices; give --format kaldi, and --join")
     warned: set[str] = set()
     for record in chain.from_iterable(_read(file, layout, by_id) for file in source.files()):
         for warning in record.warnings:

@@ -9,7 +9,7 @@ from math import inf
 import pytest
 
 from rescorer import InputError
-from rescorer.formats import read_body, read_records
+from rescorer.formats import read_body, read_corpus, read_records
 from rescorer.formats.lattices import read_lattice
 from tests.formats.paths import paths
 
@@ -63,6 +63,8 @@ def test_a_decoding_directory_is_read_without_its_logs_and_scores(tmp_path):
     (tmp_path / "lat.10.gz").write_bytes(gzip.compress(packed(b"u3")))
     records = [(one.id, one.lattice is None) for one in read_records(tmp_path)]
     assert records == [("u1", False), ("u2", True), ("u3", False)]
+    with pytest.raises(InputError, match="give --format kaldi"):
+        list(read_corpus(tmp_path))
 
 
 def test_it_is_known_on_standard_input(monkeypatch):
