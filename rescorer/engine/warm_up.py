@@ -42,4 +42,3 @@ def warm_up(model: "Rescorer") -> None:
     examples = [_RECORDS[0] | part.example_context for part in model.lm.parts]
     for result in model.rescore_many([*_RECORDS, *examples]):
         model.remember(result.state, None, None, result.text)
-    model.score(["turn on the lights"])

@@ -41,6 +41,7 @@ _GC_OBJECTS = 20_000  # between collections; a few requests in flight hold Pytho
 def create_app(settings: Settings, models: LiveModel, shared: Path | None = None) -> Middleware:
     """The ASGI app. `shared` is the folder through which workers share conversations."""
     wer.warm_up()
+    warm_up_kernels(models.current)
     conversations = Conversations(
         open_store(settings, shared / "conversations.db" if shared else None)
     )

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from rescorer.engine import Rescorer
 from rescorer.profiles import Profile
-from rescorer.profiles.warm_up import warm_up, warm_up_kernels
+from rescorer.profiles.warm_up import warm_up
 from rescorer.records import Record
 from rescorer_service.profiles.fitter import Fitter
 from rescorer_service.profiles.items import Copy, profile_key
@@ -77,13 +77,12 @@ class Profiles:
 
     async def keep_tidy(self) -> None:
         """Until cancelled: fit what is due, and drop the copies of what others have erased."""
-        fitting, is_warm = asyncio.create_task(self._fitter.run()), False
+        fitting, has_warned = asyncio.create_task(self._fitter.run()), False
         try:
             while True:
                 with suppress(StoreAway):
-                    if await self.store.tidy() and not is_warm:
-                        await asyncio.to_thread(warm_up_kernels, self.shared)
-                        is_warm = True
+                    if await self.store.tidy() and not has_warned:
+                        has_warned = True
                         for warning in self.store.warnings:
                             log.warning("%s", warning)
                 with suppress(StoreAway):
