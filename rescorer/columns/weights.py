@@ -74,15 +74,10 @@ def general_tunings(lm: float, unigram: float, words: float, margin: float) -> d
         return {name: round(share * lm * value, 4) for name, value in ({"lm": 1} | offsets).items()}
 
     guard = Guard(margin=margin, written_margin=_WRITTEN_MARGIN)
-    search = Tuning(DEFAULTS[POSTERIOR] | {"lm": 0.05, "words": 0.1})
     return {
-        TOTAL: Tuning(weights(1), search=Tuning(DEFAULTS[TOTAL]), guard=guard),
-        PARTS: Tuning(
-            weights(1 / 2) | {"first_pass_lm": 1 - lm / 2},
-            search=Tuning({"first_pass_lm": 1 - lm / 4, "lm": lm / 4}),
-            guard=guard,
-        ),
-        POSTERIOR: Tuning(weights(1 / 3), search=search, guard=guard),
+        TOTAL: Tuning(weights(1), guard=guard),
+        PARTS: Tuning(weights(1 / 2) | {"first_pass_lm": 1 - lm / 2}, guard=guard),
+        POSTERIOR: Tuning(weights(1 / 3), guard=guard),
         RANKS: Tuning(weights(1 / 4), guard=_RANK_GUARD),
     }
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from rescorer.columns.guard import Guard
+from rescorer.columns.unigram import Unigram
 from rescorer.columns.weights import (
     FIRST_PASS_COLUMNS,
     POSTERIOR,
@@ -47,9 +48,8 @@ class WeightFit:
 
     def tuning(self) -> Tuning:
         tuning = self._calibrated(self._best_weights())
-        names = [
-            column.name for column in self._model.columns if column.name in self._latest.columns
-        ]
+        unseen = (column.name for column in self._model.columns if not isinstance(column, Unigram))
+        names = [name for name in unseen if name in self._latest.columns]  # by the lattice search
         if not names:
             return tuning
         blind = [[one.without(names) for one in judged] for judged in self._rounds]

@@ -185,8 +185,8 @@ def test_ties_everywhere_do_not_stall_the_search(toy):
 
 
 def test_a_general_models_lattice_holds_its_unigram_score_too(builtin):
-    links = [(0, 1, "a", -1, -1), (1, 2, "malaysian", -1, -1), (1, 2, "!NULL", -3, -1)]
-    record = slf([*links, (2, 3, "zzz", -1, -1)])
+    links = [(0, 1, "the", -1, -1), (1, 2, "cheap", -1, -1), (1, 2, "!NULL", -3, -1)]
+    record = slf([*links, (2, 3, "food", -1, -1)])
     result = builtin.rescore(record | {"return_lattice": "slf", "weights": {"guard": 0}})
     weights = PLAIN | {"first_pass_lm": 1, "lm": 0}
     again = builtin.rescore({"lattice": result.lattice, "scale": 1, "weights": weights})
