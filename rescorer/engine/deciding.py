@@ -5,14 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec import Struct
 
-from rescorer.columns.weights import ACOUSTIC, LM_COLUMNS, Tuning, Weights, rank
+from rescorer.columns.weights import ACOUSTIC, Tuning, Weights, rank
 from rescorer.engine.comparing import differences_of
-from rescorer.engine.foreign import why_doubted, why_left_out
+from rescorer.engine.foreign import OF_ONE_LANGUAGE, why_doubted, why_left_out
 from rescorer.engine.scoring import Scored
 from rescorer.lm.combined import LanguageModel
 from rescorer.proposals.candidates import Lead
-
-_OF_ONE_LANGUAGE = (*LM_COLUMNS, "old_lm", "first_pass_lm", "reranker", "pretrained")
 
 
 class Decision(Struct, frozen=True):
@@ -88,7 +86,7 @@ def _edits_column(totals: np.ndarray, leads: Sequence[Lead], tuning: Tuning) -> 
 
 def _without_lm(asked: Weights, scores: Mapping[str, np.ndarray]) -> Weights:
     """Weights that leave the decoder's order, but for phrases and a user's own columns."""
-    weights = asked | dict.fromkeys(_OF_ONE_LANGUAGE, 0.0) | {"first_pass": 1.0}
+    weights = asked | dict.fromkeys(OF_ONE_LANGUAGE, 0.0) | {"first_pass": 1.0}
     if "first_pass_lm" in scores:
         total = scores["first_pass"] + scores["first_pass_lm"]
         if total.argmax() == 0:

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from rescorer.columns.weights import LM_COLUMNS
 from rescorer.engine.scoring import Scored
 from rescorer.kernels.compiled import kernel
 from rescorer.lm.combined import LanguageModel
 from rescorer.ngram.language import is_another
 from rescorer.ngram.tables import Ngram
 from rescorer.tokens import NO_PARENT, UNKNOWN
+
+OF_ONE_LANGUAGE = (*LM_COLUMNS, "old_lm", "first_pass_lm", "reranker", "pretrained")
 
 _UNKNOWN_SHARE = 0.4  # of the words of every hypothesis
 _STRANGE_SHARE = 0.6  # of the words of the decoder's choice, that are unknown or rare

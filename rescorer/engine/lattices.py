@@ -7,9 +7,11 @@ from rescorer import limits
 from rescorer.columns.phrases import Phrases
 from rescorer.columns.weights import REPLACED, overridden
 from rescorer.engine.first_pass import lattice_kind, merged
+from rescorer.engine.foreign import OF_ONE_LANGUAGE
 from rescorer.engine.given_scores import as_logs
 from rescorer.formats.lattices import read_lattice
 from rescorer.lm.part import Moment
+from rescorer.ngram.language import is_another
 from rescorer.proposals.candidates import Candidates
 from rescorer.records import LatticeSource
 from rescorer.search.lattice_search import search
@@ -35,7 +37,11 @@ def best_texts(
     kind = model.weighed_as(lattice_kind(lattice))
     fitted = model.tuning(kind).search or model.tuning(kind)
     advantage = model.lm.ngram.unknown_advantage
-    weights = overridden(model.weights[kind] | fitted.weights, record.weights, advantage)
+    unnamed = {"unigram": 0.0} if model.tuning(kind).search else {}  # it suits another `lm`
+    weights = overridden(model.weights[kind] | unnamed | fitted.weights, record.weights, advantage)
+    if record.language and is_another(model.lm.language, record.language):
+        decoders_own = {"first_pass": 1.0, "first_pass_lm": 1.0, "old_lm": 0.0}
+        weights = weights | dict.fromkeys(OF_ONE_LANGUAGE, 0.0) | decoders_own
     limits.PATHS.check(least)
     reranked = any(model.weights[kind][column.name] for column in model.columns)
     reranked = reranked or tuning or bool(phrases) or record.mbr or record.partial

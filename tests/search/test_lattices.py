@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rescorer import Rescorer, train
+from rescorer.formats.lattices import read_lattice
 from tests.support.toy import LN10, PLAIN, texts
 
 CORPUS = ["a b c", "a b b a", "c a b", "b c a c", "a a b c"]
@@ -192,3 +193,9 @@ def test_a_general_models_lattice_holds_its_unigram_score_too(builtin):
     again = builtin.rescore({"lattice": result.lattice, "scale": 1, "weights": weights})
     scores = [{one.text: one.score for one in found.hypotheses} for found in (again, result)]
     assert scores[0] == pytest.approx(scores[1], abs=1e-3)
+
+
+def test_a_lattice_in_another_language_keeps_the_decoders_scores(builtin):
+    record = slf([(0, 1, "die", -1, -1), (0, 1, "the", -2, -1), (1, 2, "katze", -1, -2)])
+    result = builtin.rescore(record | {"language": "de", "return_lattice": "slf"})
+    assert read_lattice(result.lattice).lm.sum() == pytest.approx(-1 - 1 - 2 - 2)

@@ -33,7 +33,9 @@ class Output(msgspec.Struct):
     """
 
     def __init_subclass__(cls, **options: Any) -> None:
-        _FIELDS.update({_plain_name(name): name for name in cls.__annotations__})
+        for name in cls.__annotations__:
+            if (other := _FIELDS.setdefault(_plain_name(name), name)) != name:
+                raise TypeError(f"spell the field {name} as another Output does: {other}")
 
 
 def documents(
