@@ -29,10 +29,11 @@ def parse_timestamp(text: str) -> datetime:
         return _parse_spelled_out(text.strip())
 
 
-def has_time_of_day(text: str) -> bool:
-    """Whether a timestamp is more than a date, which would otherwise pass for midnight."""
-    marked = _TIME_MARK.search(text) or _EPOCH.fullmatch(text)
-    return bool(marked) or parse_timestamp(text).time() != time()
+def parse_with_hour(text: str) -> tuple[datetime, float | None]:
+    """With the hour, to the minute. A date alone has none, and must not pass for midnight."""
+    when = parse_timestamp(text)
+    has_hour = when.time() != time() or _TIME_MARK.search(text) or _EPOCH.fullmatch(text)
+    return when, when.hour + when.minute / 60 if has_hour else None
 
 
 def _zone(epoch: re.Match[str]) -> tzinfo | None:

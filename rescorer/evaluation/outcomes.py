@@ -18,7 +18,7 @@ from rescorer.records import Record
 from rescorer.results import Change, Result
 from rescorer.text.styles import Style
 from rescorer.text.whisper import language_for
-from rescorer.timestamps import has_time_of_day, parse_timestamp
+from rescorer.timestamps import parse_with_hour
 
 DEPTHS = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 70, 100)
 
@@ -146,9 +146,10 @@ def _fewest_by_depth(errors: Iterable[int]) -> list[int]:
 
 
 def _traits(record: Record) -> dict[str, str | None]:
-    room, when = record.room, record.timestamp
+    room = record.room
+    hour = parse_with_hour(record.timestamp)[1] if record.timestamp else None
     return {
         "room": max(room, key=room.__getitem__, default=None) if isinstance(room, dict) else room,
-        "hour": f"{parse_timestamp(when):%H}:00" if when and has_time_of_day(when) else None,
+        "hour": None if hour is None else f"{int(hour):02}:00",
         "speaker": None if record.speaker is None else str(record.speaker),
     }

@@ -16,7 +16,7 @@ from rescorer.features.place import room_weights
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.hashing import ABSENT, find_slot, get
 from rescorer.records import Record
-from rescorer.timestamps import has_time_of_day, parse_timestamp
+from rescorer.timestamps import parse_with_hour
 from rescorer.tokens import NO_PARENT, Tokens
 
 NOT_KNOWN = -1
@@ -59,13 +59,10 @@ class Setting(NamedTuple):
 
 def room_and_hour(record: Record) -> tuple[str | None, float | None]:
     """The likeliest room, and the hour on the speaker's clock."""
-    room = hour = None
+    room = None
     if record.room and (shares := room_weights(record, None, {})):
         room = max(shares, key=shares.__getitem__)
-    if record.timestamp and has_time_of_day(record.timestamp):
-        when = parse_timestamp(record.timestamp)
-        hour = round(when.hour + when.minute / 60, 2)
-    return room, hour
+    return room, parse_with_hour(record.timestamp)[1] if record.timestamp else None
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,15 @@ def test_a_date_alone_is_not_midnight(home):
     assert lean(home, timestamp="2026-06-01") < lean(home, timestamp=MORNING) - 1
 
 
+def test_nor_is_it_in_training(fit):
+    def morning_as_a_date(record):
+        is_morning = record["timestamp"][11:13] < "10" and record["timestamp"][9] in "02468"
+        return record | {"timestamp": record["timestamp"][:10]} if is_morning else record
+
+    model = fit("time", morning_as_a_date)
+    assert lean(model, timestamp="2026-06-01T00:00:00") < 0 < lean(model, timestamp=MORNING)
+
+
 def test_region_rooms_counted_from_one_are_refused(fit):
     shifted = {str(int(region) + 1): room for region, room in household.REGION_ROOMS.items()}
     with pytest.raises(InputError, match="counts from 1"):

@@ -10,7 +10,6 @@ from rescorer.features.place import active_regions, room_weights
 from rescorer.lm.state import speaker_hash
 from rescorer.records import Record
 from rescorer.text.normalisation import normalise
-from rescorer.timestamps import has_time_of_day
 
 SPEAKERS_KEPT = 4
 _PROMPT_WORDS = 64
@@ -76,7 +75,7 @@ def cues_of(
         # No dates: they would name the conversation, and never come again.
         clock = clock_features(record.timestamp)
         yield Cue("clock", "weekend" if clock[WEEKDAY] >= 5 else "weekday"), 0.5
-        if has_time_of_day(record.timestamp):
+        if not math.isnan(clock[HOUR]):
             yield Cue("clock", f"hour {int(clock[HOUR])}"), 0.5
             for name, nearness in zip(CLOCK_FEATURES[HOUR + 1 :], clock[HOUR + 1 :], strict=True):
                 yield Cue("clock", name), 0.25 * nearness

@@ -165,10 +165,9 @@ def _try(
 ) -> _Candidate | None:
     """A tree grown on the records that have all these features. None if it finds no split."""
     fields = {one.field for one in features}
-    (rows,) = np.nonzero(np.all([examples.knows[field] for field in fields], axis=0))
-    if not len(rows):
-        return None
     columns = np.concatenate([one.columns for one in features])
+    if not len(rows := examples.rows_with(fields, columns)):
+        return None
     trees = (grow(examples, rows, columns, criterion) for criterion in CRITERIA)
     prunings = [_best_pruning(one, dev, fields, not as_in_paper) for one in trees if one.leaves > 1]
     if not prunings:

@@ -30,7 +30,7 @@ _FEWEST_SAMPLES_IN_A_LEAF = 5
 class Examples(NamedTuple):
     """A row for each training record, or for each of the rooms that it may be in."""
 
-    columns: sparse.csr_array  # float32; 0 where unknown
+    columns: sparse.csr_array  # float32; 0 for a field that is not known, and NaN for an hour
     words: sparse.csr_array  # [rows, vocabulary]: counts, times the room's share
     knows: dict[str, np.ndarray]  # by field of Situation, the rows that have it
 
@@ -59,6 +59,17 @@ class Examples(NamedTuple):
         words.eliminate_zeros()
         has = np.array(known, bool).reshape(-1, len(Situation._fields)).T
         return cls(columns, words, dict(zip(Situation._fields, has, strict=True)))
+
+    def rows_with(self, fields: Iterable[str], columns: np.ndarray) -> np.ndarray:
+        """Those that have these fields, and the hour if any of `columns` needs it."""
+        known = [self.knows[field] for field in fields]
+        if ((columns >= HOUR) & (columns < FIRST_REGION)).any():
+            known.append(~np.isnan(self.hours))
+        return np.flatnonzero(np.all(known, axis=0))
+
+    @property
+    def hours(self) -> np.ndarray:
+        return self.columns[:, [HOUR]].toarray()[:, 0]
 
     def active(self, places: Places) -> sparse.csr_array:
         """[rows, regions]."""
@@ -132,8 +143,9 @@ def grow(examples: Examples, rows: np.ndarray, columns: np.ndarray, criterion: s
     tallies = np.zeros((len(nodes), examples.columns.shape[1] + HOURS))
     tallies[:, columns] = (in_leaf @ inputs).toarray()
     if columns.min() < FIRST_REGION:
-        hours = examples.columns[:, [HOUR]].toarray()[rows, 0].astype(int)
-        np.add.at(tallies[:, -HOURS:], (leaf, hours), sizes)
+        hours = examples.hours[rows]
+        timed = ~np.isnan(hours)
+        np.add.at(tallies[:, -HOURS:], (leaf[timed], hours[timed].astype(int)), sizes[timed])
     nodes["words"] = in_leaf.sum(axis=1)
     for index, left in reversed(list(enumerate(nodes["left"]))):
         if left != LEAF:

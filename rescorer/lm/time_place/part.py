@@ -16,7 +16,6 @@ from rescorer.lm.part import Mixture, Moment, Part, Prediction, WordScaling
 from rescorer.lm.time_place.situation import FIRST_REGION, Places, Situation
 from rescorer.lm.time_place.tree import LEAF, Tree, weighted_counts
 from rescorer.records import Record
-from rescorer.timestamps import has_time_of_day
 from rescorer.tokens import UNKNOWN, Tokens
 
 if TYPE_CHECKING:
@@ -108,8 +107,6 @@ class TimePlace(Part):
         """The contexts that can be used, their route through the tree, a note and warnings."""
         warnings: list[str] = []
         situation = self.places.situation(record, warnings)
-        if situation.clock and not has_time_of_day(record.timestamp or ""):
-            situation = situation._replace(clock=situation.clock[:HOUR] + _NO_CLOCK[HOUR:])
         known = {field for field in self.places.fields if situation.has(field)}
         if known >= self._asked:  # otherwise all that is known helps to guess at the rest
             known = self._asked
@@ -127,7 +124,8 @@ class TimePlace(Part):
         places, clock = self.places, situation.clock
         note: dict[str, Any] = {}
         if clock:
-            note = {"weekday": _WEEKDAYS[int(clock[WEEKDAY])], "hour": round(clock[HOUR], 2)}
+            note["weekday"] = _WEEKDAYS[int(clock[WEEKDAY])]
+            note["hour"] = None if math.isnan(clock[HOUR]) else round(clock[HOUR], 2)
         if rooms := [(room - places.first_room, s) for room, s in situation.rooms if room >= 0]:
             note["rooms"] = {places.rooms[room]: round(share, 3) for room, share in rooms}
         if situation.regions is not None:
