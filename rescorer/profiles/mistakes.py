@@ -95,6 +95,9 @@ class Mistakes(Proposer):
             others = sum(count for count, _, _ in meant) - times
             if times <= others + (_DOUBT_OF_NAME if of_name else _DOUBT):
                 continue
+            is_anywhere = pattern == (None, heard, None)
+            if is_anywhere and not of_name and word_chances(heard.split(), ngram).all():
+                continue  # real words may be right in any place where they were never corrected
             odds = math.log(times / (others + self._right_uses(pattern, of_name, ngram)))
             if of_name or not self.beside_fit or odds > _LEAST_ODDS_BESIDE_FIT:
                 best = max(best, (odds, text))

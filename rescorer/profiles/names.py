@@ -1,7 +1,6 @@
 """Telling a misheard name from other corrections. One correction of a name is enough to act on."""
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from itertools import groupby
 
 import numpy as np
@@ -10,6 +9,7 @@ from rescorer.features.keys import keys_of
 from rescorer.ngram.files.converted import general_english
 from rescorer.ngram.tables import Ngram
 from rescorer.sounds.pronouncing import pronounce
+from rescorer.text.alignment import MATCH, steps_of
 from rescorer.text.spans import Span
 from rescorer.tokens import UNKNOWN
 
@@ -71,7 +71,7 @@ class NameFinder:
         """As against a slip in typing the correction, another spelling, or some other word."""
         wrong, right = "".join(self._heard[heard]), "".join(self._said[said])
         wrong_chance, right_chance = self._heard_chances[heard].min(), self._chances[name].min()
-        likeness = SequenceMatcher(None, wrong[:80], right[:80]).ratio()
+        likeness = _likeness(wrong[:80], right[:80])
         if self._capitals[name].any():
             return wrong_chance < _UNCOMMON or likeness >= _SOMEWHAT_ALIKE
         if wrong_chance and (wrong.startswith(right) or right.startswith(wrong)):
@@ -81,6 +81,12 @@ class NameFinder:
         if right_chance < _RARE:
             return wrong_chance < _RARE or likeness >= _SOMEWHAT_ALIKE
         return self._sound_the_same(heard, said)
+
+
+def _likeness(first: str, second: str) -> float:
+    """The share of their letters that they have in common."""
+    steps = steps_of(*(np.array([*map(ord, word)], np.int64) for word in (first, second)))
+    return 2 * np.count_nonzero(steps == MATCH) / (len(first) + len(second))
 
 
 def _opens_sentence(text: str, word: Span) -> bool:

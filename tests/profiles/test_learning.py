@@ -85,6 +85,13 @@ def test_common_words_change_only_when_corrected_again_and_in_their_place(builti
     assert answer(often, "i want to go") == "i want to go"
 
 
+def test_a_real_word_is_mended_only_beside_a_word_that_it_was_corrected_beside(builtin):
+    told = heard("turn on the dan light", text="turn on the den light")
+    profile = Profile(builtin).with_feedback([told] * 3)
+    assert answer(profile, "dim the dan lamp") == "dim the den lamp"
+    assert answer(profile, "call Dan") == "call Dan"
+
+
 def test_a_missing_word_is_put_back(builtin):
     told = heard("turn the kitchen lights", text="turn on the kitchen lights")
     profile = Profile(builtin).with_feedback([told] * 4)
