@@ -50,6 +50,11 @@ class Vocabulary:
         spellings = np.frombuffer(bytearray("\n".join([*self.words, *added]).encode()), np.uint8)
         return Vocabulary(spellings, self._table_with(added, range(self.size, size)), size)
 
+    def knowing_only(self, ids: np.ndarray) -> "Vocabulary":
+        """The other words keep their ids, but are looked up as unknown."""
+        keys, kept = self.table[np.isin(self.table[:, 1], ids)].T.copy()
+        return replace(self, table=index_keys(keys, kept))
+
     def renormalised(self) -> "Vocabulary":
         """Release 0.1 lowered İ to an i with a second dot. Such words answer to both forms."""
         spelled = self.spellings.tobytes()

@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from rescorer.features.keys import keys_of
 from rescorer.io.progress import progress
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.corpus import Corpus, Fitting, reference_of, references_in
@@ -22,7 +25,10 @@ log = logging.getLogger(__name__)
 
 
 class LmTrainer:
-    """Trains on any share of one corpus, always over the whole corpus's vocabulary.
+    """Trains on any share of one corpus, always with the same id for a word.
+
+    A share does not know the words that only other shares have. If it did, no held-out reference
+    would hold an unknown word, and tuning would learn that those are always mistakes.
 
     `more_text` is the part of the corpus that only the n-gram learns from. It is in every share.
     """
@@ -42,7 +48,8 @@ class LmTrainer:
         self._corpus, self._dev, self._order, self._smoothing = corpus, dev, order, smoothing
         self._contexts, self._settings = contexts, settings
         self._more_text, self._text = more_text, _running_text(corpus, more_text)
-        self._vocabulary = self._text.vocabulary(min_count)
+        self._vocabulary, self._min_count = self._text.vocabulary(min_count), min_count
+        self._given_words = len(base.ngram.vocabulary if base else SPECIAL_WORDS)
         # A KenLM binary cannot be merged into the n-gram, so it stays a part beside it.
         self._outside = [part for part in base.parts if part.essential] if base else []
         self._base = base.ngram if base and not self._outside else None
@@ -77,14 +84,16 @@ class LmTrainer:
         return LanguageModel(job.ngram, (*self._outside, *parts), lm.gates)
 
     def ngram(self, records: Sequence[Record]) -> Ngram:
-        text = self._text
+        text, vocabulary = self._text, self._vocabulary
         if records is not self._corpus:
             text = _running_text(records, self._more_text)
-        own = estimate(text, self._vocabulary, self._order, self._smoothing)
+            seen = vocabulary.ids(keys_of(text.vocabulary(self._min_count).words))
+            vocabulary = vocabulary.knowing_only(np.append(np.arange(self._given_words), seen))
+        own = estimate(text, vocabulary, self._order, self._smoothing)
         if self._base is None:
             return own
         if self._share is None:
-            dev = references_in(self._dev, self._vocabulary)[0]
+            dev = references_in(self._dev, vocabulary)[0]
             self._share = fit_share(own, self._base, dev) if self._dev else 0.5
             log.info("Mixing: %.3f of the corpus, %.3f of the base", self._share, 1 - self._share)
         return interpolate(own, self._base, self._share)

@@ -1,4 +1,5 @@
 import logging
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -63,6 +64,21 @@ def test_without_dev_the_ngram_still_learns_from_every_record():
     corpus = [f"word{number} please" for number in range(50)]
     expected = train(corpus, context="none").score(corpus)
     assert train(corpus, context="memory").score(corpus) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("settings", [{}, {"reranker": False}], ids=["folds", "share"])
+def test_held_out_words_are_unknown_while_weights_are_tuned(settings, caplog):
+    """Each synthetic list has two names that never recur. Only a vocabulary that held the
+    reference's own words could tell which is right."""
+    names = map("".join, permutations("bdgkaeo"))
+    records = []
+    for at in range(600):
+        first, second = (f"please call {next(names)} now" for _ in range(2))
+        records.append(nbest((first, -1.0), (second, -1.5), text=first if at % 3 else second))
+    with caplog.at_level(logging.INFO, "rescorer"):
+        model = train(records, context="none", settings=settings)
+    assert "no gain from rescoring" in caplog.text
+    assert perplexity(model, records).oov == 0
 
 
 def test_a_context_that_the_data_lacks_is_named(caplog):
