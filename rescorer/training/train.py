@@ -5,8 +5,6 @@ from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
-from msgspec.structs import replace
-
 from rescorer.columns.pretrained.column import Pretrained
 from rescorer.engine import Rescorer
 from rescorer.engine.first_pass import has_several_sources
@@ -84,25 +82,19 @@ def train(
     refit = partial(trainer.refit, model.lm)
     if combining or any(map(has_several_sources, held_out)):
         model = with_combiner(model, fitting, held_out, refit)
-    decoded_dev = list(filter(_has_one_decoder, held_out))
+    dev_lists = list(filter(_has_one_decoder, held_out))
     enough = decoded >= LEAST_LISTS and any(map(_has_one_decoder, fitting))
-    reranked = enough and settings.get("reranker", True)
-    if reranked:
-        lists = [
-            replace(one, hypotheses=None) if has_several_sources(one) else one for one in fitting
-        ]
-        reranking = with_reranker(
-            model, lists, decoded_dev, refit, bool(settings.get("corrections")), normalisation
-        )
-        model = reranking.with_combiner(model.combiner)
+    if reranked := enough and settings.get("reranker", True):
+        corrections = bool(settings.get("corrections"))
+        model = with_reranker(model, fitting, dev_lists, refit, corrections, normalisation)
     if pretrained:
         model = model.with_column(pretrained)
-        if not decoded_dev:
-            log.warning("The pretrained model's weight is not tuned: dev has no decoder output")
-    if decoded and not decoded_dev and not reranked:
+    if dev_lists and (pretrained or not reranked):
+        model = fit_weights(model, dev_lists, normalisation=normalisation)
+    elif pretrained:
+        log.warning("The pretrained model's weight is not tuned: dev has no decoder output")
+    if decoded and not dev_lists and not reranked:
         log.warning("The weights are not tuned: no dev record has decoder output")
-    if decoded_dev and (pretrained or not reranked):
-        model = fit_weights(model, decoded_dev, normalisation=normalisation)
     model = with_adapted_judge(model, held_out)
     if fitting is not everything:  # the choices are made, so the n-gram may now learn from all
         parts, gates, combiner = model.lm.parts, model.lm.gates, model.combiner
