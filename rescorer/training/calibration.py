@@ -1,13 +1,15 @@
 """Fitting confidences to how often the top hypothesis is right; see `weights.Tuning`."""
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
 from rescorer.columns.weights import listed_features
+from rescorer.training.linear import fit_linear
 from rescorer.training.lists import Lists
 
 _LEAST_LISTS = 30  # with fewer, confidences stay a plain softmax
+_RIDGE = 0.1
 
 
 def fit_confidence_scale(lists: Lists, scores: np.ndarray) -> float:
@@ -29,6 +31,7 @@ def fit_confidence_scale(lists: Lists, scores: np.ndarray) -> float:
 def fit_listed(
     lists: Lists, scaled_scores: np.ndarray, columns: dict[str, np.ndarray]
 ) -> list[float]:
+    """Weights for the log odds that a list holds the right text at all."""
     if len(lists) < _LEAST_LISTS:
         return []
     winners = lists.winners(scaled_scores)
@@ -40,8 +43,10 @@ def fit_listed(
         ]
     )
 
-    def loss(weights: np.ndarray) -> float:
-        confidence = (share * expit(features @ weights)).clip(1e-9, 1 - 1e-9)
-        return weights @ weights / 20 - np.log(np.where(right, confidence, 1 - confidence)).sum()
+    def loss(odds: np.ndarray) -> tuple[float, np.ndarray]:
+        listed = expit(odds)
+        confidence = (share * listed).clip(1e-9, 1 - 1e-9)
+        likelihood = np.log(np.where(right, confidence, 1 - confidence)).sum()
+        return -likelihood, (1 - listed) * (confidence - right) / (1 - confidence)
 
-    return minimize(loss, np.zeros(features.shape[1]), method="L-BFGS-B").x.tolist()
+    return fit_linear([features], loss, np.zeros(features.shape[1]), _RIDGE).tolist()

@@ -24,7 +24,7 @@ from rescorer.records import Record
 from rescorer.text.styles import Style
 from rescorer.training.calibration import fit_confidence_scale
 from rescorer.training.judged import Judged, flatten
-from rescorer.training.reranker_fit import Learned, fit_reranker
+from rescorer.training.reranker_fit import RerankerWeights, fit_reranker
 from rescorer.training.split import folds
 from rescorer.training.weight_fit import WeightFit
 
@@ -112,11 +112,11 @@ class CrossFit:
         lists = (one for fold, some in enumerate(self._outputs) if fold != left_out for one in some)
         return Corrections.mine(lists) if self._corrections else None
 
-    def _fit(self, left_out: int | None) -> Learned:
+    def _fit(self, left_out: int | None) -> RerankerWeights:
         kept = [one for fold, some in enumerate(self._gathered) if fold != left_out for one in some]
         return fit_reranker([one for one, _ in kept], [one for _, one in kept], self._blank.prior)
 
-    def _trained(self, learned: Learned) -> Reranker:
+    def _trained(self, learned: RerankerWeights) -> Reranker:
         _, measures, patterns = learned
         return replace(self._blank, measure_weights=measures, pattern_weights=patterns)
 

@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.columns.guard import DIFFERENCE, Guard
-from rescorer.columns.weights import (
-    Weights,
-)
+from rescorer.columns.weights import Weights
 from rescorer.errors import located
 from rescorer.features.keys import encode, split_keys
 from rescorer.lm.corpus import reference_of
@@ -71,7 +69,8 @@ class Pool(NamedTuple):
         own = {name: float(weights[name]) for name in self.columns}
         table = np.array([*self.columns.values()])
         taken_back = guard.column(self.differences, own, table)
-        return _scores(self.columns, weights) + weights["guard"] * taken_back
+        totals = np.sum([own[name] * column for name, column in self.columns.items()], axis=0)
+        return totals + weights["guard"] * taken_back
 
     def errors_by_list(self, weights: Weights, guard: Guard) -> np.ndarray:
         return self.lists.errors[self.lists.winners(self.scores(weights, guard))]
@@ -95,7 +94,3 @@ def flatten(groups: Sequence[list[Judged]]) -> tuple[Lists, dict[str, np.ndarray
         for name in dict.fromkeys(name for one in judged for name in one.columns)
     }
     return Lists(np.concatenate([one.errors for one in judged]), bounds), columns
-
-
-def _scores(columns: dict[str, np.ndarray], weights: Weights) -> np.ndarray:
-    return np.sum([weights[name] * column for name, column in columns.items()], axis=0)

@@ -1,8 +1,54 @@
-"""Fitting a linear model of log odds."""
+"""Fitting the weights of a linear model, under any smooth loss on its scores."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
+
+# From the scores, [blocks, rows], to the loss and its slope in each. A loss on the blocks' sum has
+# the same slopes for all, and may give them once.
+Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
+
+def fit_linear(
+    blocks: Sequence[Any],
+    loss: Loss,
+    start: np.ndarray,
+    ridge: float | np.ndarray,
+    towards: float | np.ndarray = 0.0,
+    bounds: Sequence[tuple[float | None, float | None]] | None = None,
+    **options: float,
+) -> np.ndarray:
+    """The weights with the least `loss + ridge * (weights - towards) ** 2 / 2`.
+
+    Each block is a dense or sparse matrix of features, with its own stretch of the weights.
+    `options` are those of SciPy's L-BFGS-B.
+    """
+    cuts = np.cumsum([block.shape[1] for block in blocks])[:-1]
+
+    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        pairs = zip(blocks, np.split(weights, cuts), strict=True)
+        scores = np.array([block @ own.astype(block.dtype) for block, own in pairs], float)
+        value, slopes = loss(scores)
+        pairs = zip(blocks, np.broadcast_to(slopes, scores.shape), strict=True)
+        gradient = np.concatenate([block.T @ own.astype(block.dtype) for block, own in pairs])
+        pull = ridge * (weights - towards)
+        return value + pull @ (weights - towards) / 2, gradient + pull
+
+    return minimize(objective, start, (), "L-BFGS-B", True, bounds=bounds, options=options).x
+
+
+def logistic_loss(right: np.ndarray, importance: np.ndarray | float = 1.0) -> Loss:
+    """For scores that add up to the log odds that each row is `right`."""
+
+    def loss(scores: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = scores.sum(axis=0)
+        value = np.sum(importance * (np.logaddexp(0, odds) - right * odds))
+        return value, importance * (expit(odds) - right)
+
+    return loss
 
 
 def fit_logistic(
@@ -10,7 +56,7 @@ def fit_logistic(
     right: np.ndarray,
     ridge: float = 1.0,
     start: np.ndarray | None = None,
-    importance: np.ndarray | None = None,
+    importance: np.ndarray | float = 1.0,
 ) -> np.ndarray:
     """The weights under which `features @ weights` are the log odds that each row is `right`.
 
@@ -18,11 +64,5 @@ def fit_logistic(
     replacing it. A bias needs a column of ones. `importance` weighs the rows.
     """
     start = np.zeros(features.shape[1]) if start is None else start
-    importance = np.ones(len(right)) if importance is None else importance
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        odds, away = features @ weights, weights - start
-        total = importance @ (np.logaddexp(0, odds) - right * odds) + ridge * away @ away / 2
-        return total, features.T @ (importance * (expit(odds) - right)) + ridge * away
-
-    return minimize(loss, start, jac=True, method="L-BFGS-B").x
+    blocks = [np.asarray(features, float)]
+    return fit_linear(blocks, logistic_loss(right, importance), start, ridge, start)

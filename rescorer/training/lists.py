@@ -43,8 +43,8 @@ class Lists:
         return int(self.errors[self.winners(scores)].sum())
 
     def expected_errors(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
-        """The errors expected if each list is sampled by softmax, and their slope in each score."""
-        shares = self.softmax(scores)
+        """A `linear.Loss`: the errors expected if each list is sampled by softmax."""
+        shares = self.softmax(scores.sum(axis=0))
         expected = self.sums(shares * self.errors)
         return expected.sum(), shares * (self.errors - expected[self.owner])
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.sparse import csr_array, vstack
 
 from rescorer.columns.reranker.features import HASH_BITS, Features
 from rescorer.columns.weights import Weights
 from rescorer.training.judged import Judged, flatten
+from rescorer.training.linear import fit_linear
 from rescorer.training.lists import WILDEST, typical_sizes
 
 _PATTERN_RIDGE, _MEASURE_RIDGE = 0.1, 1.0
@@ -17,13 +17,15 @@ _MOST_STEPS = 120
 _DENSE_STEP = 0.2  # measures occur in every list, so they want smaller steps than patterns
 
 
-class Learned(NamedTuple):
+class RerankerWeights(NamedTuple):
     column_weights: Weights  # of the usual columns, fitted alongside
     measure_weights: np.ndarray
     pattern_weights: np.ndarray
 
 
-def fit_reranker(judged: Sequence[Judged], features: Sequence[Features], prior: Weights) -> Learned:
+def fit_reranker(
+    judged: Sequence[Judged], features: Sequence[Features], prior: Weights
+) -> RerankerWeights:
     """`prior` names the usual columns, and gives the weights from which the search starts."""
     lists, columns = flatten([[one] for one in judged])
     usual = np.column_stack([columns[name] for name in prior])
@@ -38,19 +40,13 @@ def fit_reranker(judged: Sequence[Judged], features: Sequence[Features], prior: 
     ridge = np.append(
         np.full(cut, _MEASURE_RIDGE * _DENSE_STEP**2), np.full(len(hashes), _PATTERN_RIDGE)
     )
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = dense @ weights[:cut] + sparse @ weights[cut:].astype(np.float32)
-        risk, slopes = lists.expected_errors(scores)
-        gradient = np.append(slopes @ dense, sparse.T @ slopes.astype(np.float32))
-        return risk + ridge @ weights**2 / 2, gradient + ridge * weights
-
-    options = {"maxiter": _MOST_STEPS, "ftol": 1e-6}
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
+    best = fit_linear(
+        [dense, sparse], lists.expected_errors, start, ridge, maxiter=_MOST_STEPS, ftol=1e-6
+    )
     raw = best[:cut] * _DENSE_STEP / sizes
     by_hash = np.zeros(1 << HASH_BITS, np.float32)
     by_hash[hashes] = best[cut:]
-    return Learned(dict(zip(prior, raw.tolist(), strict=False)), raw[len(prior) :], by_hash)
+    return RerankerWeights(dict(zip(prior, raw.tolist(), strict=False)), raw[len(prior) :], by_hash)
 
 
 def _pattern_matrix(features: Sequence[Features]) -> tuple[csr_array, np.ndarray]:
@@ -63,8 +59,9 @@ def _pattern_matrix(features: Sequence[Features]) -> tuple[csr_array, np.ndarray
         some = features[begin : begin + 500]
         counts = [len(one.bounds) - 1 for one in some]
         bounds = np.cumsum([0, *np.concatenate([np.diff(one.bounds) for one in some])], dtype="i4")
-        values = (np.concatenate([one[field] for one in some]) for field in (2, 1))
-        rows = csr_array((*values, bounds), shape=(sum(counts), 1 << HASH_BITS))
+        amounts = np.concatenate([one.amounts for one in some])
+        patterns = np.concatenate([one.patterns for one in some])
+        rows = csr_array((amounts, patterns, bounds), shape=(sum(counts), 1 << HASH_BITS))
         owner = np.repeat(np.arange(len(some)), counts)
         block = rows - rows[np.cumsum([0, *counts])[owner]]
         owners = np.repeat(owner, np.diff(block.indptr))

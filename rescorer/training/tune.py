@@ -56,14 +56,8 @@ def fit_weights(
     rounds: list[list[Judged]] = []
     tuned = model
     for _ in range(1 if all(record.hypotheses for record in dev) else _LATTICE_ROUNDS):
-        rounds.append(
-            list(
-                progress(
-                    spread(partial(judge, style=normalisation), tuned, dev, jobs, cluster),
-                    "Scoring",
-                )
-            )
-        )
+        judged = spread(partial(judge, style=normalisation), tuned, dev, jobs, cluster)
+        rounds.append(list(progress(judged, "Scoring")))
         tuned, fits = tuned_on(model, rounds)
     report(tuned, fits)
     return tuned
@@ -72,9 +66,9 @@ def fit_weights(
 def judge(
     model: Rescorer, records: Iterable[Record], states: States, style: Style = "standard"
 ) -> Iterator[Judged]:
-    scored, referenced = tee(records)
+    scored, transcribed = tee(records)
     outcomes = model.walk(scored, states, tuning=True, read_ahead=True)
-    for record, (_, candidates) in zip(referenced, outcomes, strict=True):
+    for record, (_, candidates) in zip(transcribed, outcomes, strict=True):
         yield Judged.of(record, candidates, style)
 
 
