@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.combining import SIX, only, wer
@@ -12,9 +11,9 @@ from rescorer import Rescorer
 from rescorer.acoustics.word_times import lend_times
 from rescorer.combination.ballot import Row, ballot_of
 from rescorer.combination.chances import chances_of
+from rescorer.combination.evidence import FEATURES, evidence_of
 from rescorer.combination.judge import odds_of
 from rescorer.combination.path import best_path
-from rescorer.combination.reliability import EVEN
 from rescorer.combination.writing import written
 from rescorer.records import Hypothesis, Record
 from rescorer.training.train import train
@@ -42,11 +41,10 @@ def within_one_list(shared: Path) -> Iterator[Figure]:
                 for at, one in enumerate(result.hypotheses)
             ]
             ballot, moment = ballot_of(rows, None), model.moment(record)
-            evidence = ballot.evidence(moment, model.lm)
-            by_judge = chances_of(ballot, odds_of(ballot, evidence, moment, None), True)
-            by_vote = evidence.features[:, EVEN].astype(float)
-            for texts, chances in ((voted, by_vote), (judged, by_judge)):
-                path = best_path(ballot, chances, np.arange(count))
+            by_judge = chances_of(ballot, odds_of(ballot, moment, model.lm, None))
+            by_vote = evidence_of(ballot, moment, None).features[:, FEATURES.index("even")]
+            for texts, chances in ((voted, by_vote.astype(float)), (judged, by_judge)):
+                path = best_path(ballot, chances, list(range(count)))
                 texts.append(written(ballot, path, 0)[0].text)
         ours = f"{wer(dev, voted):.2f} / {wer(dev, judged):.2f}"
         what = f"{corpus} dev, words recombined by vote / by the judge: WER, %"

@@ -16,6 +16,7 @@ from sklearn.neural_network import MLPClassifier
 
 from rescorer import Rescorer
 from rescorer.combination.ballot import ballot_of, right_choices
+from rescorer.combination.evidence import evidence_of
 from rescorer.combination.judge import GENERAL_FILE
 from rescorer.engine.combining import rows_of
 from rescorer.formats import read_records
@@ -92,7 +93,7 @@ def examples(records: Sequence[Record]) -> tuple[np.ndarray, np.ndarray, np.ndar
     for record in variants(records, random):
         lm = model.lm if random.random() > 0.1 else None
         ballot = ballot_of(rows_of(record)[0], record.language)
-        _, features, rivals = ballot.evidence(model.moment(record), lm)
+        features, rivals = evidence_of(ballot, model.moment(record), lm)
         right = right_choices(ballot, record.text, record.language)
         agreed = rivals == np.arange(len(right))
         kept = ~agreed | (numbers.random(len(right)) < _AGREED_SHARE)

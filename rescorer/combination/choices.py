@@ -1,54 +1,85 @@
 """The choices in each slot: a word that some row has there, or no word."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from rescorer.combination.failures import ABSTAINS
-from rescorer.combination.units import Units
-from rescorer.kernels.compiled import kernel
+from rescorer.combination.units import NO_WORD
+from rescorer.kernels.compiled import inner
 from rescorer.text.alignment import GAP
 
+ABSTAINS = -1  # in place of a choice
 
-class Choices(NamedTuple):
-    """Slot i has choices `bounds[i]:bounds[i + 1]`."""
+# One for each row.
+VOTER = np.dtype(
+    [
+        ("source", "i4"),
+        ("is_best", "i4"),  # of its source's rows
+        ("share", "f8"),  # of the whole vote
+        # The rest are filled in by reliability.py.
+        ("doubt", "f8"),  # about the share of slots in which it stands alone
+        ("company", "f8"),  # the share of the vote that makes the same mistakes
+    ]
+)
+# One for each slot and row.
+VOTE = np.dtype(
+    [
+        ("unit", "i4"),  # or GAP
+        ("choice", "i4"),  # or ABSTAINS
+        # The rest are filled in by reliability.py.
+        ("backing", "f8"),  # the share of the other sources that agree
+        ("doubt", "f8"),
+        # Four ways to weigh the vote. Over the rows of a slot, each sums to 1.
+        ("even", "f8"),
+        ("reliable", "f8"),
+        ("reliable_nearby", "f8"),
+        ("independent", "f8"),
+    ]
+)
+CHOICE = np.dtype(
+    [
+        ("key", "i8"),
+        ("unit", "i4"),  # that of its first voter, or GAP
+        ("slot", "i4"),
+        ("sources", "i8"),  # how many have it in their best row
+    ]
+)
 
-    chosen_by: np.ndarray  # [slots, rows]: each row's choice, or ABSTAINS
-    bounds: np.ndarray
-    unit: np.ndarray  # of each choice's first voter, or GAP
-    slot: np.ndarray  # of each choice
+
+def votes_of(
+    units: np.ndarray, slots: np.ndarray, abstentions: np.ndarray, voters: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The votes, the choices, and bounds: slot i has choices `bounds[i]:bounds[i + 1]`."""
+    votes, choices = np.zeros(slots.shape, VOTE), np.zeros(slots.size, CHOICE)
+    bounds = np.zeros(len(slots) + 1, np.int64)
+    count = _number(units, slots, abstentions, voters, votes, choices, bounds)
+    return votes, choices[:count], bounds
 
 
-def choices_of(units: Units, slots: np.ndarray, abstentions: np.ndarray) -> Choices:
-    return Choices(*_choices(units.table, slots, abstentions))
-
-
-@kernel
-def _choices(
-    units: np.ndarray, slots: np.ndarray, abstentions: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    (count, rows), chosen_by = slots.shape, abstentions.copy()
-    bounds, units_chosen = np.zeros(count + 1, np.int64), np.empty(count * rows, np.int64)
-    slot_of = np.empty_like(units_chosen)
-    for slot in range(count):
-        end = bounds[slot]
-        for row in range(rows):
-            if chosen_by[slot, row] == ABSTAINS:
-                continue
-            unit, choice = slots[slot, row], bounds[slot]
-            while choice < end:
-                other = units_chosen[choice]
-                if unit == other or (
-                    min(unit, other) != GAP and units[unit].key == units[other].key
-                ):
-                    break
-                choice += 1
-            if choice == end:
-                units_chosen[end], slot_of[end] = unit, slot
-                end += 1
-            chosen_by[slot, row] = choice
-        if end == bounds[slot]:  # every row abstains
-            units_chosen[end], slot_of[end] = GAP, slot
-            end += 1
+@inner
+def _number(
+    units: np.ndarray,
+    slots: np.ndarray,
+    abstentions: np.ndarray,
+    voters: np.ndarray,
+    votes: np.ndarray,
+    choices: np.ndarray,
+    bounds: np.ndarray,
+) -> int:
+    end = 0
+    for slot in range(len(slots)):
+        begin, choice = end, choices[end]
+        choice.key, choice.unit, choice.slot = NO_WORD, GAP, slot  # should every row abstain
+        for row in range(len(voters)):
+            vote = votes[slot, row]
+            vote.unit, vote.choice = slots[slot, row], ABSTAINS
+            if not abstentions[row, slot]:
+                key, at = units[vote.unit].key, begin
+                while at < end and choices[at].key != key:
+                    at += 1
+                vote.choice, choice = at, choices[at]
+                choice.sources += voters[row].is_best
+                if at == end:
+                    choice.key, choice.unit, choice.slot = key, vote.unit, slot
+                    end += 1
+        end += end == begin
         bounds[slot + 1] = end
-    return chosen_by, bounds, units_chosen[: bounds[count]], slot_of[: bounds[count]]
+    return end

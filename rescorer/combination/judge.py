@@ -3,15 +3,16 @@
 import zlib
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.combination.ballot import NO_WORD, Ballot, Evidence
-from rescorer.combination.failures import ABSTAINS
+from rescorer.combination.ballot import Ballot
+from rescorer.combination.choices import ABSTAINS
+from rescorer.combination.evidence import Evidence, evidence_of
 from rescorer.combination.learned import Learned
+from rescorer.combination.units import NO_WORD
 from rescorer.features.keys import combine
-from rescorer.kernels.compiled import kernel
+from rescorer.kernels.compiled import inner
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
 from rescorer.ngram.files.converted import general_english
@@ -23,11 +24,42 @@ NO_CUE = 0
 _WORD_CUES, _ROW_CUES = 9, 2
 
 
-class Opinion(NamedTuple):
-    """The general network's. It knows no source by name."""
+def odds_of(
+    ballot: Ballot, moment: Moment, lm: LanguageModel, learned: Learned | None
+) -> np.ndarray:
+    evidence = evidence_of(ballot, moment, lm)
+    if learned is None:
+        return _general_opinion(evidence.features)[0]
+    return learned.odds(*learned_features(ballot, evidence, moment, learned.asks_general_english))
 
-    odds: np.ndarray
-    reasons: np.ndarray  # its last hidden layer
+
+def learned_features(
+    ballot: Ballot, evidence: Evidence, moment: Moment, asks_general_english: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each choice: numbers, of which the first are the general odds; and cues."""
+    features, count = evidence.features, len(evidence.features)
+    if asks_general_english:
+        features = np.concatenate((evidence_of(ballot, moment, _general_lm()).features, features))
+    odds, reasons = _general_opinion(features)
+    first = np.ones((count, 3), np.float32)
+    first[:, 0], first[:, 1] = odds[:count], odds[len(odds) - count :] - odds[:count]
+    dense = np.concatenate((first, reasons[:count], evidence.features), axis=1)
+    return dense, _cues_of(ballot, evidence.rivals, odds[:count])
+
+
+@cache
+def _general_lm() -> LanguageModel:
+    return LanguageModel(general_english().ngram)
+
+
+def _general_opinion(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The general network's odds, and its last hidden layer."""
+    *hidden, last = _layers()
+    for weights, bias in hidden:
+        features = features.dot(weights)
+        features += bias
+        np.maximum(features, 0, out=features)
+    return (features.dot(last[0]) + last[1]).ravel().astype(float), features
 
 
 @cache
@@ -38,78 +70,46 @@ def _layers() -> list[tuple[np.ndarray, np.ndarray]]:
     return list(zip(arrays[::2], arrays[1::2], strict=True))
 
 
-def opinion_on(features: np.ndarray) -> Opinion:
-    *hidden, last = _layers()
-    for weights, bias in hidden:
-        features = np.maximum(features @ weights + bias, 0)
-    return Opinion((features @ last[0] + last[1])[:, 0].astype(float), features)
-
-
-def odds_of(
-    ballot: Ballot, evidence: Evidence, moment: Moment, learned: Learned | None
-) -> np.ndarray:
-    if learned is None:
-        return opinion_on(evidence.features).odds
-    return learned.odds(*learned_features(ballot, evidence, moment, learned.asks_general_english))
-
-
-def learned_features(
-    ballot: Ballot, evidence: Evidence, moment: Moment, asks_general_english: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each choice: numbers, of which the first are the general odds; and cues."""
-    own = first = opinion_on(evidence.features)
-    if asks_general_english:
-        first = opinion_on(ballot.evidence(moment, LanguageModel(general_english().ngram)).features)
-    odds = first.odds, own.odds - first.odds, np.ones(len(own.odds))
-    dense = np.column_stack((*odds, first.reasons, evidence.features))
-    return dense, _cues_of(ballot, evidence.rivals, first.odds)
-
-
 def _cues_of(ballot: Ballot, rivals: np.ndarray, general_odds: np.ndarray) -> np.ndarray:
     """For each disputed choice, hashes of its word, rival, neighbours and voters; else NO_CUE."""
     names = [(row.hypothesis.source or "").encode(errors="replace") for row in ballot.rows]
-    sources = np.array([zlib.crc32(name) for name in names])
-    around = ballot.keys[ballot.winners(general_odds)]
-    chosen_by, _, _, slot = ballot.choices
-    return _cues(ballot.keys, rivals, slot, around, chosen_by, 2 * sources + ballot.is_first)
+    voters = np.array([2 * zlib.crc32(name) for name in names]) + ballot.voters["is_best"]
+    cues = np.zeros((len(rivals), _WORD_CUES + _ROW_CUES * len(names)), np.int64)
+    likeliest = ballot.choices["key"][ballot.winners(general_odds)]
+    _fill_cues(ballot.votes, ballot.choices, rivals, likeliest, voters, cues)
+    return cues & (1 << CUE_BITS) - 1
 
 
-@kernel
-def _cues(
-    keys: np.ndarray,
+@inner
+def _fill_cues(
+    votes: np.ndarray,
+    choices: np.ndarray,
     rivals: np.ndarray,
-    slot_of: np.ndarray,
-    around: np.ndarray,
-    chosen_by: np.ndarray,
+    likeliest: np.ndarray,
     voters: np.ndarray,
-) -> np.ndarray:
-    before, after = np.zeros_like(around), np.zeros_like(around)
-    for slot in range(1, len(around)):
-        back = len(around) - slot
-        before[slot] = around[slot - 1] if around[slot - 1] != NO_WORD else before[slot - 1]
-        after[back - 1] = around[back] if around[back] != NO_WORD else after[back]
-    cues = np.full((len(keys), _WORD_CUES + _ROW_CUES * len(voters)), NO_CUE)
-    for choice, slot in enumerate(slot_of):
-        if rivals[choice] == choice:
+    cues: np.ndarray,
+) -> None:
+    """The neighbours are the nearest of the `likeliest` words, which are by slot."""
+    before, right = NO_WORD, 0
+    for at in range(len(choices)):
+        slot, word, rival = choices[at].slot, choices[at].key, choices[rivals[at]].key
+        while right <= slot or (right < len(votes) and likeliest[right] == NO_WORD):
+            right += 1
+        if slot and likeliest[slot - 1] != NO_WORD:
+            before = likeliest[slot - 1]
+        if rivals[at] == at:
             continue
-        own, word, rival = cues[choice], keys[choice], keys[rivals[choice]]
-        own[0], own[1], own[2] = combine(1, word), combine(2, rival), combine(own[0] + word, rival)
-        own[3], own[4] = combine(own[0], before[slot]), combine(own[0] + 1, after[slot])
-        own[5], own[6] = combine(own[1], before[slot]), combine(own[1] + 1, after[slot])
-        own[7] = combine(own[3], after[slot])
-        for row, voter in enumerate(voters):
-            if chosen_by[slot, row] == ABSTAINS:
-                continue
-            stance, at = (
-                combine(voter, chosen_by[slot, row] == choice),
-                _WORD_CUES + _ROW_CUES * row,
-            )
-            own[8] += stance  # who votes for it and who does not, in any order
-            own[at] = combine(stance, 1 + (word == NO_WORD) + 2 * (rival == NO_WORD))
-            if chosen_by[slot, row] == choice:
-                own[at + 1] = combine(stance + 1, word)
-            elif chosen_by[slot, row] == rivals[choice]:
-                own[at + 1] = combine(stance + 1, rival)
-        for at in range(len(own)):
-            own[at] &= (1 << CUE_BITS) - 1
-    return cues
+        after = likeliest[right] if right < len(votes) else NO_WORD
+        own, of_word, of_rival = cues[at], combine(1, word), combine(2, rival)
+        own[0], own[1], own[2] = of_word, of_rival, combine(of_word, rival)
+        own[3], own[4] = combine(of_word + 1, before), combine(of_word + 2, after)
+        own[5], own[6] = combine(of_rival + 1, before), combine(of_rival + 2, after)
+        own[7] = combine(own[3], after)
+        for row in range(len(voters)):
+            choice, place = votes[slot, row].choice, _WORD_CUES + _ROW_CUES * row
+            if choice != ABSTAINS:
+                stance = combine(voters[row], 1 * (choice == at))
+                own[8] += stance  # who votes for it and who does not, in any order
+                own[place] = combine(stance, 1 + (word == NO_WORD) + 2 * (rival == NO_WORD))
+                if (choice == at) | (choice == rivals[at]):
+                    own[place + 1] = combine(stance + 1, choices[choice].key)

@@ -14,7 +14,7 @@ class Learned:
     asks_general_english: bool  # for an opinion beside that of the model's own LM
 
     def odds(self, dense: np.ndarray, cues: np.ndarray) -> np.ndarray:
-        return dense @ self.weights + self.cues[cues].sum(axis=1)
+        return dense @ self.weights + self.cues.take(cues).sum(axis=1)
 
     @property
     def checksum(self) -> str:

@@ -1,40 +1,68 @@
 """Rows of units lined up in slots, so that rivals for the same speech share a slot.
 
-Each row is aligned with the most typical one. Where they match for several words running, that
-fixes the row's slots. In between, its words are placed by how like each slot's words they sound.
+The aligner matches each row with the most typical one, and a run of matches fixes the row's slots.
+It can tell only equal words from unequal ones, of two rows. So between those runs, a word is placed
+here, by how like all the words in each slot it sounds.
 """
 
+from collections import Counter
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
-from rescorer.combination.units import FILLER, Units
-from rescorer.features.keys import combine
-from rescorer.kernels.compiled import ONE, inner, kernel
-from rescorer.kernels.hashing import new_table, set_default
+from rescorer.combination.units import FILLER, NOTHING, Units
+from rescorer.kernels.compiled import ONE, inner
+from rescorer.kernels.hashing import FACTOR
 from rescorer.text.alignment import DELETION, GAP, INSERTION, MATCH, SUBSTITUTION
 from rescorer.text.long_alignment import steps_between
 from rescorer.tokens import Sentences
 
 _LONGEST_STRETCH = 200  # a longer one with no fixed slot is placed in parts
-_GAP_COST, _LIKE_COST, _UNLIKE_COST = 1.0, 0.6, 1.6
+_GAP_COST, _LIKE_COST, _UNLIKE_COST, _FILLER_FOR_WORD_COST = 1.0, 0.6, 1.6, 2.5
 # The cost of a slot lies between its likest word's and the mean of its words'.
 _OF_BEST_MATCH, _OF_BEST_FOR_REFERENCE = 0.5, 0.9
 
 
-def slots_of(units: Units, last_is_reference: bool = False) -> np.ndarray:
-    """[slots, rows]: the index of each row's unit in each slot, or GAP.
+def word_pairs(sentences: Sentences) -> list[list[int]]:
+    """By row, a key for each word with the one before it."""
+    keys, bounds = sentences
+    pairs, rows = [0, *(keys[1:] + FACTOR * keys[:-1]).tolist()], pairwise(bounds.tolist())
+    return [
+        [keys.item(begin), *pairs[begin + 1 : end]] if end > begin else [] for begin, end in rows
+    ]
 
-    A reference is placed last, so the other rows lie as they would without it.
-    """
-    keys, bounds = sentences = units.sentences
-    order = _oddness(keys, bounds[: len(bounds) - last_is_reference]).argsort(kind="stable")
-    if last_is_reference:
-        order = np.append(order, len(order))
-    guide = keys[bounds[order[0]] : bounds[order[0] + 1]]
-    copies = Sentences(np.concatenate([guide] * len(order)), len(guide) * np.arange(len(bounds)))
-    steps, ends = steps_between(copies, sentences)
-    return _slots(units.table, bounds, order, steps, ends, len(order) - last_is_reference)
+
+def typical_first(pairs: list[list[int]]) -> list[int]:
+    """The rows, by their pairs of words that most rows have, less those that few have."""
+    distinct = list(map(set, pairs))
+    holders = Counter(chain(*distinct)).__getitem__
+    oddness = [len(own) * len(pairs) / 2 - sum(map(holders, own)) for own in distinct]
+    return sorted(range(len(pairs)), key=oddness.__getitem__)
+
+
+def slots_of(units: Units, order: list[int], last_is_reference: bool = False) -> np.ndarray:
+    """[slots, rows]: the index of each row's unit in each slot, or GAP. Rows are placed in `order`,
+    and each leaves those before it as they lie."""
+    table, bounds, size = units.table, units.bounds.tolist(), len(units.table)
+    first, last = bounds[order[0]], bounds[order[0] + 1]
+    guides = np.concatenate([units.keys[first:last]] * len(order))
+    copies = Sentences(guides, np.array([at * (last - first) for at in range(len(bounds))]))
+    steps, edges = steps_between(copies, units.sentences)
+    ends = edges.tolist()
+    # Little of this room is ever touched.
+    slots, count = np.empty((size, len(order)), np.int32), last - first
+    moves, costs = np.empty(size, np.uint8), np.empty(size)
+    best = np.empty(size * min(size, _LONGEST_STRETCH), np.uint8)
+    slots[:count, 0] = np.arange(first, last)
+    for done, row in enumerate(order[1:], 1):
+        is_reference = last_is_reference and row == order[-1]
+        of_best = _OF_BEST_FOR_REFERENCE if is_reference else _OF_BEST_MATCH
+        own, begin, end = steps[ends[row] : ends[row + 1]], bounds[row], bounds[row + 1]
+        made = _find_moves(table, slots, count, done, own, begin, end, of_best, moves, best, costs)
+        _add_row(slots, count, done, moves, made, end)
+        count = made
+    return slots[:count].take(sorted(range(len(order)), key=order.__getitem__), axis=1)
 
 
 @inner
@@ -52,138 +80,107 @@ def _bit_count(bits: Any) -> int:
     return count
 
 
-@kernel
-def _oddness(keys: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """For each row: its pairs of words that few rows have, less those that most have."""
-    rows = len(bounds) - 1
-    table, pair = new_table(len(keys)), np.full(len(keys), -1)
-    holders, last_holder = np.zeros(len(keys)), np.full(len(keys), -1)
-    for row in range(rows):
-        for at in range(bounds[row], bounds[row + 1]):
-            first = set_default(table, combine(keys[at - 1] * (at > bounds[row]), keys[at]), at)
-            if last_holder[first] != row:
-                pair[at], last_holder[first] = first, row
-                holders[first] += 1
-    oddness = np.zeros(rows)
-    for row in range(rows):
-        for at in range(bounds[row], bounds[row + 1]):
-            oddness[row] -= holders[pair[at]] - rows / 2 if pair[at] >= 0 else 0
-    return oddness
+@inner
+def _add_row(
+    slots: np.ndarray, count: int, done: int, moves: np.ndarray, made: int, end: int
+) -> None:
+    """In place, from the last of the `count` slots and the row's last unit, `end - 1`."""
+    while made:
+        made -= 1
+        is_old, has_unit = moves[made] != INSERTION, moves[made] != DELETION
+        count, end = count - is_old, end - has_unit
+        for row in range(done):
+            slots[made, row] = slots[count, row] if is_old else GAP
+        slots[made, done] = end if has_unit else GAP
 
 
-@kernel
-def _slots(
-    units: np.ndarray,
-    bounds: np.ndarray,
-    order: np.ndarray,
-    steps: np.ndarray,
-    ends: np.ndarray,
-    voters: int,
-) -> np.ndarray:
-    slots = np.full((0, len(order)), GAP, np.int32)
-    for done, row in enumerate(order):
-        moves = np.empty(len(slots) + bounds[row + 1] - bounds[row], np.uint8)
-        count = slot = fixed = np.int64(0)  # `slot` runs ahead of the last slot that was `fixed`
-        unit = placed = bounds[row]
-        of_best = _OF_BEST_MATCH if done < voters else _OF_BEST_FOR_REFERENCE
-        for at in range(ends[row], ends[row + 1] if done else 0):
-            if steps[at] != INSERTION:
-                while slots[slot, order[0]] == GAP:
-                    slot += 1
-                before, after = max(at - 1, ends[row]), min(at + 1, ends[row + 1] - 1)
-                if steps[before] == steps[at] == steps[after] == MATCH:
-                    if slot > fixed or unit > placed:
-                        count += _place(
-                            units,
-                            slots[fixed:slot],
-                            order[:done],
-                            placed,
-                            unit,
-                            of_best,
-                            moves[count:],
-                        )
-                    moves[count] = MATCH
-                    count, fixed, placed = count + 1, slot + 1, unit + 1
-                slot += 1
-            unit += steps[at] != DELETION
-        count += _place(
-            units, slots[fixed:], order[:done], placed, bounds[row + 1], of_best, moves[count:]
-        )
-        slots = _with_row(slots, moves[:count], row, bounds[row])
-    return slots
-
-
-@kernel
-def _with_row(slots: np.ndarray, moves: np.ndarray, row: int, unit: int) -> np.ndarray:
-    grown, slot = np.full((len(moves), slots.shape[1]), GAP, np.int32), 0
-    for at, move in enumerate(moves):
-        if move != INSERTION:
-            for other in range(slots.shape[1]):
-                grown[at, other] = slots[slot, other]
-            slot += 1
-        if move != DELETION:
-            grown[at, row] = unit
-            unit += 1
-    return grown
-
-
-@kernel
-def _place(
+@inner
+def _find_moves(
     units: np.ndarray,
     slots: np.ndarray,
-    rows: np.ndarray,
+    count: int,
+    done: int,
+    steps: np.ndarray,
     begin: int,
     end: int,
     of_best: float,
     moves: np.ndarray,
+    best: np.ndarray,
+    costs: np.ndarray,
 ) -> int:
-    """Write the cheapest moves that put units `begin:end` among `slots`; return their number."""
-    parts, count = 1 + min(len(slots), end - begin) // _LONGEST_STRETCH, 0
-    for part in range(parts):
-        some = slots[len(slots) * part // parts : len(slots) * (part + 1) // parts]
-        own = units[
-            begin + (end - begin) * part // parts : begin + (end - begin) * (part + 1) // parts
-        ]
-        # Filled from the end, so that the moves can be read off from the start.
-        best, costs = np.empty((len(some) + 1, len(own) + 1), np.uint8), np.zeros(len(own) + 1)
-        for j in range(len(own) - 1, -1, -1):
-            best[len(some), j], costs[j] = INSERTION, costs[j + 1] + _GAP_COST
-        for i in range(len(some) - 1, -1, -1):
-            filled = 0.0
-            for row in rows:
-                filled += (some[i, row] != GAP) / len(rows)
-            skip = _GAP_COST * (of_best * (filled > 0.999) + (1 - of_best) * filled)
-            diagonal = costs[len(own)]
-            best[i, len(own)], costs[len(own)] = DELETION, diagonal + skip
-            for j in range(len(own) - 1, -1, -1):
-                move, cost = SUBSTITUTION, diagonal + _cost(units, some[i], rows, own[j], of_best)
-                if costs[j] + skip < cost:
-                    move, cost = DELETION, costs[j] + skip
-                if costs[j + 1] + _GAP_COST < cost:
-                    move, cost = INSERTION, costs[j + 1] + _GAP_COST
-                diagonal, costs[j], best[i, j] = costs[j], cost, move
-        i = j = 0
-        while i < len(some) or j < len(own):
-            moves[count] = best[i, j]
-            i += moves[count] != INSERTION
-            j += moves[count] != DELETION
-            count += 1
-    return count
+    """Write the moves that put units `begin:end` among the `count` slots of the first `done` rows,
+    and return their number. `steps` align those units with row 0."""
+    made = slot = top = 0  # `top` and `begin` follow the last match that was fixed
+    unit, last = begin, len(steps) - 1
+    for at in range(last + 2):
+        step, is_fixed = MATCH, True
+        if at > last:
+            slot, unit = count, end
+        else:
+            step = steps[at]
+            while step != INSERTION and slots[slot, 0] == GAP:
+                slot += 1
+            is_fixed = steps[at - (at > 0)] | step | steps[at + (at < last)] == MATCH
+        if is_fixed:
+            parts = 1 + min(slot - top, unit - begin) // _LONGEST_STRETCH
+            while parts:
+                bottom, stop = top + (slot - top) // parts, begin + (unit - begin) // parts
+                _fill(units, slots, done, top, bottom, begin, stop, of_best, best, costs)
+                width, cell = stop - begin, 0
+                while top < bottom or begin < stop:
+                    move = INSERTION if top == bottom else DELETION if begin == stop else best[cell]
+                    down, right = move != INSERTION, move != DELETION
+                    top, begin, cell = top + down, begin + right, cell + down * width + right
+                    moves[made], made = move, made + 1
+                parts -= 1
+            moves[made] = MATCH
+            made, top, begin = made + 1, top + 1, begin + 1
+        slot, unit = slot + (step != INSERTION), unit + (step != DELETION)
+    return made - 1
 
 
 @inner
-def _cost(
-    units: np.ndarray, slot: np.ndarray, rows: np.ndarray, unit: Any, of_best: float
-) -> float:
-    least, total = np.inf, 0.0
-    for row in rows:
-        cost = _GAP_COST
-        if slot[row] != GAP:
-            other = units[slot[row]]
-            cost = _UNLIKE_COST - (_UNLIKE_COST - _LIKE_COST) * likeness(other.sound, unit.sound)
-            if (other.kind == FILLER) != (unit.kind == FILLER):
-                cost = 2.5 * _GAP_COST
-            cost *= other.key != unit.key
-            least = min(least, cost)
-        total += cost
-    return of_best * least + (1 - of_best) * total / len(rows)
+def _fill(
+    units: np.ndarray,
+    slots: np.ndarray,
+    done: int,
+    top: int,
+    bottom: int,
+    begin: int,
+    end: int,
+    of_best: float,
+    best: np.ndarray,
+    costs: np.ndarray,
+) -> None:
+    """`best` gets the cheapest next move from each of slots `top:bottom` and units `begin:end`."""
+    for at in range(begin, end + 1):
+        costs[at] = (end - at) * _GAP_COST
+    cell = (bottom - top) * (end - begin)
+    for slot in range(bottom - 1, top - 1, -1):
+        filled = 0.0
+        for row in range(done):
+            filled += (slots[slot, row] != GAP) / done
+        skip = _GAP_COST * (of_best * (filled > 0.999) + (1 - of_best) * filled)
+        diagonal = costs[end]
+        costs[end] = cost = diagonal + skip
+        for at in range(end - 1, begin - 1, -1):
+            unit, least, total = units[at], np.inf, 0.0
+            for row in range(done):
+                other, own = units[slots[slot, row]], _GAP_COST
+                if other.kind != NOTHING:
+                    own = _UNLIKE_COST - (_UNLIKE_COST - _LIKE_COST) * likeness(
+                        other.sound, unit.sound
+                    )
+                    if (other.kind == FILLER) != (unit.kind == FILLER):
+                        own = _FILLER_FOR_WORD_COST
+                    own *= other.key != unit.key
+                    least = min(least, own)
+                total += own
+            below, inserting = costs[at], cost + _GAP_COST
+            move, cost = SUBSTITUTION, diagonal + (of_best * least + (1 - of_best) * total / done)
+            if below + skip < cost:
+                move, cost = DELETION, below + skip
+            if inserting < cost:
+                move, cost = INSERTION, inserting
+            cell -= 1
+            diagonal, costs[at], best[cell] = below, cost, move

@@ -1,131 +1,123 @@
 """The way through the slots. It changes rows only between pieces, so all of it can be written."""
 
+from math import isnan, log, nan
 from typing import NamedTuple
 
 import numpy as np
 
 from rescorer.combination.ballot import Ballot
-from rescorer.combination.facts import END, START
-from rescorer.combination.failures import ABSTAINS
-from rescorer.combination.units import DIGITS, NUMBER, SPELLED
-from rescorer.kernels.compiled import kernel
-from rescorer.text.alignment import GAP
+from rescorer.combination.choices import ABSTAINS
+from rescorer.combination.units import DIGITS, NOTHING, NUMBER, SPELLED
+from rescorer.kernels.compiled import inner
 
 _OF_ABSTAINING = 1e-6  # the chance of what a row has where it abstains
 _OF_WORSE_STYLE = 0.9999  # so `IBM` comes before `i b m`, and digits take the place of digits
 
+# For each row in the order of preference, with its sums since the path could last change rows.
+_RUNNER = np.dtype([("row", "i8"), ("right", "f8"), ("logprob", "f8"), ("whole_logprob", "f8")])
+_PATH_WORD = np.dtype([("start", "f8"), ("end", "f8"), ("chance", "f8")])
+
 
 class Path(NamedTuple):
-    """A step is a run of slots that is taken from one row."""
-
-    rows: np.ndarray  # of each step
-    first_words: np.ndarray  # [steps + 1, rows]: how many of its words each row has had by then
+    rows: np.ndarray  # the one that each slot is taken from
+    first_words: np.ndarray  # [slots + 1, rows]: how many of its words each row has had by then
     words: np.ndarray  # [normalised words, 3]: start, end and the chance that it is right
     logprob: float
-    row_logprobs: np.ndarray  # of each row's own way
+    row_logprobs: dict[int, float]  # of each row's own way
 
 
-def best_path(ballot: Ballot, chances: np.ndarray, preference: np.ndarray) -> Path:
+def best_path(ballot: Ballot, chances: np.ndarray, preference: list[int]) -> Path:
     """The fewest expected errors. Of rows that do as well, the first in `preference` is taken."""
-    units, slots, chosen_by = ballot.units.table, ballot.slots, ballot.choices.chosen_by
-    rows, steps, first_words, logprob, by_row = _steps(units, slots, chosen_by, chances, preference)
-    words = _words(units, slots, chosen_by, chances, ballot.facts, preference, rows, steps)
-    return Path(rows, first_words, words, logprob, by_row)
+    units, votes, count = ballot.units.table, ballot.votes, len(ballot.votes)
+    runners = np.zeros(len(preference), _RUNNER)
+    runners["row"] = preference
+    rows, first_words = np.zeros(count + 1, np.int64), np.zeros((count + 1, len(runners)), np.int64)
+    logprob = _choose_rows(units, votes, chances, runners, rows, first_words)
+    words = np.empty((sum(first_words[-1].tolist()), 3))
+    size = _lay_words(units, votes, chances, runners, rows, words.view(_PATH_WORD)[:, 0])
+    by_row = dict(zip(preference, runners["whole_logprob"].tolist(), strict=True))
+    return Path(rows[:-1], first_words, words[:size], logprob, by_row)
 
 
-@kernel
-def _steps(
+@inner
+def _choose_rows(
     units: np.ndarray,
-    slots: np.ndarray,
-    chosen_by: np.ndarray,
+    votes: np.ndarray,
     chances: np.ndarray,
-    preference: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, np.ndarray]:
-    count, rows = slots.shape
-    # A step may not begin inside a piece, nor make one number of digits and number words.
-    inside, last = np.zeros(count + 1, np.bool_), np.full(rows, -1)
-    for slot in range(count):
-        for row in range(rows):
-            if slots[slot, row] == GAP or chosen_by[slot, row] == ABSTAINS:
-                continue
-            unit = units[slots[slot, row]]
-            if last[row] >= 0:
-                kind = units[slots[last[row], row]].kind
-                is_number = min(kind, unit.kind) >= NUMBER and max(kind, unit.kind) == DIGITS
-                for at in range(last[row] + 1, slot + 1 if is_number or not unit.words else 0):
-                    inside[at] = True
-            last[row] = slot
-    taken, steps = np.zeros(count, np.int64), np.zeros(count + 1, np.int64)
-    first_words = np.zeros((count + 1, rows), np.int64)
-    right, logprobs, totals = np.zeros(rows), np.zeros(rows), np.zeros(rows)
-    step, logprob = 0, 0.0
-    for slot in range(count):
-        for row in range(rows):
-            unit_at, choice = slots[slot, row], chosen_by[slot, row]
-            if choice == ABSTAINS:
-                chance = _OF_ABSTAINING * (1.5 if unit_at == GAP else 1.0)
-            else:
-                chance = max(chances[choice], 2 * _OF_ABSTAINING)
-            if unit_at != GAP:
-                first_words[step + 1, row] += units[unit_at].words
-                kind, model = units[unit_at].kind, slots[slot, preference[0]]
-                wants_digits = model != GAP and units[model].kind == DIGITS
-                if kind == SPELLED or (wants_digits and kind == NUMBER):
-                    chance *= _OF_WORSE_STYLE
-            right[row] += chance
-            logprobs[row] += np.log(chance)
-        if inside[slot + 1]:
-            continue
-        best = preference[0]
-        for row in preference:
-            best = row if right[row] > right[best] else best
-        taken[step], steps[step + 1] = best, slot + 1
-        logprob += logprobs[best]
-        for row in range(rows):
-            first_words[step + 1, row] += first_words[step, row]
-            totals[row] += logprobs[row]
-            right[row] = logprobs[row] = 0.0
-        step += 1
-    return taken[:step], steps[: step + 1], first_words[: step + 1], logprob, totals
-
-
-@kernel
-def _words(
-    units: np.ndarray,
-    slots: np.ndarray,
-    chosen_by: np.ndarray,
-    chances: np.ndarray,
-    facts: np.ndarray,
-    preference: np.ndarray,
+    runners: np.ndarray,
     rows: np.ndarray,
-    steps: np.ndarray,
-) -> np.ndarray:
-    """Times come from a row that has the same word, or else any. A piece is as sure as its least
-    sure unit."""
-    size = 0
-    for unit in units:
-        size += unit.words
-    words, begin, end = np.full((size, 3), np.nan), 0, 0
-    for step, row in enumerate(rows):
-        start, stop, chance = np.nan, np.nan, 1.0
-        for slot in range(steps[step], steps[step + 1]):
-            if slots[slot, row] == GAP:
-                continue
-            if units[slots[slot, row]].words:
-                begin, end = end, end + units[slots[slot, row]].words
-                start, stop, chance = np.nan, np.nan, 1.0
-            lender, choice = GAP, chosen_by[slot, row]
-            for other in preference:
-                if slots[slot, other] != GAP and not np.isnan(facts[slots[slot, other], END]):
-                    if chosen_by[slot, other] == choice:
-                        lender = slots[slot, other]
-                        break
-                    lender = slots[slot, other] if lender == GAP else lender
-            if lender != GAP:
-                start, stop = facts[lender, START] if np.isnan(start) else start, facts[lender, END]
-            chance = min(chance, chances[choice] if choice != ABSTAINS else 0.0)
-            for at in range(begin, end):
-                words[at, 0] = start + (stop - start) * (at - begin) / (end - begin)
-                words[at, 1] = start + (stop - start) * (at - begin + 1) / (end - begin)
-                words[at, 2] = chance
-    return words[:end]
+    first_words: np.ndarray,
+) -> float:
+    """Fill in `rows` and `first_words`, and return the log probability of the path."""
+    count = len(votes)
+    # First `rows` marks the slots inside a piece, or inside a number that has digits.
+    for row in range(len(runners)):
+        last, kind, words = count, NOTHING, 0
+        for slot in range(count):
+            vote = votes[slot, row]
+            unit = units[vote.unit]
+            first_words[slot + 1, row] = words = words + unit.words
+            if (unit.kind != NOTHING) & (vote.choice != ABSTAINS):
+                if (unit.words == 0) | (kind + unit.kind >= NUMBER + DIGITS):
+                    for at in range(last + 1, slot + 1):
+                        rows[at] = 1
+                last, kind = slot, unit.kind
+    begin, logprob, first = 0, 0.0, runners[0]
+    for slot in range(count):
+        best, wants_digits = first, units[votes[slot, first.row].unit].kind == DIGITS
+        for at in range(len(runners)):
+            runner = runners[at]
+            vote = votes[slot, runner.row]
+            kind = units[vote.unit].kind
+            chance = _OF_ABSTAINING * (1 + (kind == NOTHING) / 2)
+            if vote.choice != ABSTAINS:
+                chance = max(chances[vote.choice], 2 * _OF_ABSTAINING)
+            if (kind == SPELLED) | (wants_digits & (kind == NUMBER)):
+                chance *= _OF_WORSE_STYLE
+            runner.right = chance + runner.right * (slot > begin)
+            runner.logprob = log(chance) + runner.logprob * (slot > begin)
+            runner.whole_logprob += log(chance)
+            if runner.right > best.right:
+                best = runner
+        if not rows[slot + 1]:
+            for at in range(begin, slot + 1):
+                rows[at] = best.row
+            begin, logprob = slot + 1, logprob + best.logprob
+    return logprob
+
+
+@inner
+def _lay_words(
+    units: np.ndarray,
+    votes: np.ndarray,
+    chances: np.ndarray,
+    runners: np.ndarray,
+    rows: np.ndarray,
+    words: np.ndarray,
+) -> int:
+    """Fill in `words` and return their number. Times come from a row that has the same word, or
+    else from any. A piece is as sure as its least sure unit."""
+    begin = end = 0
+    start, stop, chance = nan, nan, 1.0
+    for slot in range(len(votes)):
+        vote = votes[slot, rows[slot]]
+        lender = unit = units[vote.unit]
+        if unit.kind == NOTHING:
+            continue
+        if unit.words:
+            begin, end, start, stop, chance = end, end + unit.words, nan, nan, 1.0
+        merit = 0
+        for at in range(len(runners)):
+            other = votes[slot, runners[at].row]
+            its_merit = 0 if isnan(units[other.unit].end) else 1 + (other.choice == vote.choice)
+            if its_merit > merit:
+                lender, merit = units[other.unit], its_merit
+        if merit:
+            start, stop = lender.start if isnan(start) else start, lender.end
+        chance = min(chance, chances[vote.choice] * (vote.choice != ABSTAINS))
+        length = (stop - start) / (end - begin)
+        for at in range(begin, end):
+            word = words[at]
+            word.start, word.chance = start + length * (at - begin), chance
+            word.end = word.start + length
+    return end

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import accumulate, pairwise
+from math import nan
 from typing import NamedTuple
 
 import numpy as np
@@ -19,12 +20,26 @@ from rescorer.text.remembered import remembered
 from rescorer.text.spoken import spoken_forms
 from rescorer.tokens import Sentences
 
-WORD, FILLER, SPELLED, NUMBER, DIGITS = range(5)  # DIGITS is a number that was written so
-# `words` is the number of words in the piece on its first unit, and 0 on the others.
+NOTHING, FILLER, WORD, SPELLED, NUMBER, DIGITS = range(6)  # DIGITS is a number that was written so
+NO_WORD = 0  # in place of a key
 UNIT = np.dtype(
-    [("key", "i8"), ("sound", "u8"), ("words", "i4"), ("letters", "i2"), ("kind", "i2")]
+    [
+        ("key", "i8"),
+        ("sound", "u8"),
+        ("words", "i4"),  # of its piece, if it is the piece's first unit; else 0
+        ("letters", "i2"),
+        ("kind", "i2"),
+        # The rest are filled in by facts.py.
+        ("start", "f8"),
+        ("end", "f8"),
+        ("confidence", "f8"),
+        ("logprob", "f8"),
+        ("unigram", "f8"),
+    ]
 )
-_pack_unit = struct.Struct("=qQihh").pack
+_NO_FACTS = nan, nan, nan, -7.0, -7.0  # with no LM, each word passes for a middling one
+_pack_unit = struct.Struct("=qQihh5d").pack
+_NO_UNIT = _pack_unit(NO_WORD, 0, 0, 0, NOTHING, *_NO_FACTS)
 
 _SCALES = "hundred|thousand|million|billion|trillion"
 _TEN_TO_NINETY = (
@@ -77,14 +92,19 @@ _SOUNDS = str.maketrans("bdgkqzvyeiou", "ptcccsfaaaaa")
 
 
 class Units(NamedTuple):
-    """Row i holds units `bounds[i]:bounds[i + 1]`."""
+    """Row i holds units `bounds[i]:bounds[i + 1]`. A last unit is NOTHING, for GAP to index."""
 
     table: np.ndarray  # of UNIT
+    keys: np.ndarray  # a copy of the table's, but for the last
     bounds: np.ndarray
+
+    @classmethod
+    def of(cls, table: np.ndarray, bounds: np.ndarray) -> "Units":
+        return cls(table, table["key"][:-1].copy(), bounds)
 
     @property
     def sentences(self) -> Sentences:
-        return Sentences(self.table["key"].copy(), self.bounds)
+        return Sentences(self.keys, self.bounds)
 
 
 def units_of(texts: Sequence[str], language: str | None = None) -> Units:
@@ -93,8 +113,8 @@ def units_of(texts: Sequence[str], language: str | None = None) -> Units:
     pack = _packer(rules)
     pieces = _english_pieces(texts) if rules == "en" else map(str.split, texts)
     packed = [b"".join(map(pack, row)) for row in pieces]
-    bounds = np.array([0, *accumulate(len(row) // UNIT.itemsize for row in packed)])
-    return Units(np.frombuffer(bytearray().join(packed), UNIT), bounds)
+    bounds = np.array([0, *accumulate([len(row) // UNIT.itemsize for row in packed])])
+    return Units.of(np.frombuffer(bytearray().join([*packed, _NO_UNIT]), UNIT), bounds)
 
 
 def _english_pieces(texts: Sequence[str]) -> Iterator[list[str]]:
@@ -130,12 +150,12 @@ def _packed(rules: str | None, piece: str) -> bytes:
     said = " ".join(spoken_forms(words, rules)) if rules and not piece.isalpha() else piece
     said = said.replace("-", " ")
     units = (_in_plain_english(said) if rules == "en" else said.split()) or words
-    return b"".join(
-        _pack_unit(
-            key, _sound(unit), 0 if at else len(words), min(len(unit), 99), _kind(unit, piece)
-        )
-        for at, (unit, key) in enumerate(zip(units, keys_of(units).tolist(), strict=True))
-    )
+    packed, count = [], len(words)
+    for unit, key in zip(units, keys_of(units).tolist(), strict=True):
+        letters = min(len(unit), 99)
+        packed.append(_pack_unit(key, _sound(unit), count, letters, _kind(unit, piece), *_NO_FACTS))
+        count = 0
+    return b"".join(packed)
 
 
 def _in_plain_english(said: str) -> list[str]:

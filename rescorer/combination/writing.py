@@ -15,20 +15,20 @@ from rescorer.text.spans import word_spans
 
 
 class _Stretch(NamedTuple):
-    """Steps [begin, end) of the path, as one row has them."""
+    """Slots [begin, end) of the path, as one row has them."""
 
     row: int
     begin: int
     end: int
 
 
-def best_written_first(ballot: Ballot, chances: np.ndarray) -> np.ndarray:
+def best_written_first(ballot: Ballot, chances: np.ndarray) -> list[int]:
     """The rows with case and punctuation first; among equals, those that are likeliest right."""
-    right = np.concatenate((chances, (0.0,)))[ballot.choices.chosen_by].sum(axis=0).tolist()
+    right = np.concatenate((chances, (0.0,)))[ballot.votes["choice"]].sum(axis=0).tolist()
     merits = [
         (style_of(row.hypothesis.shown), own) for row, own in zip(ballot.rows, right, strict=True)
     ]
-    return np.array(sorted(range(len(merits)), key=merits.__getitem__, reverse=True))
+    return sorted(range(len(merits)), key=merits.__getitem__, reverse=True)
 
 
 def written(ballot: Ballot, path: Path, base: int) -> tuple[Hypothesis, list[Change]]:
@@ -64,8 +64,18 @@ def _edit(
         start, stop, text = _before_sentence(own, start, text, lent)
     if is_capital and stop > start:
         text = text[:1].upper() + text[1:]
-    voters = dict.fromkeys(ballot.rows[row].hypothesis.source or "unnamed" for row, _, _ in group)
-    return Edit(start, stop, text, f"as {' and '.join(voters)} heard it")
+    return Edit(start, stop, text, _reason(ballot, group))
+
+
+def _reason(ballot: Ballot, group: list[_Stretch]) -> str:
+    """It names each source that has one of these stretches, in the record's order."""
+    agreeing: set[int] = set()
+    for row, begin, end in group:
+        chosen = ballot.votes["choice"][begin:end].T.tolist()
+        agreeing.update([other for other, its in enumerate(chosen) if its == chosen[row]])
+    sources = [ballot.rows[row].hypothesis.source or "unnamed" for row in sorted(agreeing)]
+    *others, last = dict.fromkeys(sources)
+    return f"as {', '.join(others)} and {last} heard it" if others else f"as {last} heard it"
 
 
 def _before_sentence(
@@ -82,22 +92,22 @@ def _before_sentence(
 
 
 def _departures(path: Path, base: int) -> list[list[_Stretch]]:
-    """The runs of steps from other rows, with no word of the base between them."""
+    """The runs of slots from other rows, with no word of the base between them."""
     groups: list[list[_Stretch]] = []
     first = path.first_words
-    for step in np.flatnonzero(path.rows != base).tolist():
-        row = path.rows.item(step)
-        if not groups or first.item(groups[-1][-1].end, base) < first.item(step, base):
+    for slot in np.flatnonzero(path.rows != base).tolist():
+        row = path.rows.item(slot)
+        if not groups or first.item(groups[-1][-1].end, base) < first.item(slot, base):
             groups.append([])
         group = groups[-1]
         if (
             group
             and group[-1].row == row
-            and first.item(group[-1].end, row) == first.item(step, row)
+            and first.item(group[-1].end, row) == first.item(slot, row)
         ):
-            group[-1] = _Stretch(row, group[-1].begin, step + 1)
+            group[-1] = _Stretch(row, group[-1].begin, slot + 1)
         else:
-            group.append(_Stretch(row, step, step + 1))
+            group.append(_Stretch(row, slot, slot + 1))
     return groups
 
 

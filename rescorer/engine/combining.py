@@ -10,7 +10,7 @@ from rescorer import limits
 from rescorer.columns.phrases import Phrases
 from rescorer.columns.weights import COMBINED
 from rescorer.combination.ballot import Row, ballot_of
-from rescorer.combination.chances import chances_of
+from rescorer.combination.chances import chances_of, chances_with_majority
 from rescorer.combination.favouring import boosts_of
 from rescorer.combination.judge import odds_of
 from rescorer.combination.path import Path, best_path
@@ -33,14 +33,13 @@ def combined_candidates(model: "Rescorer", moment: Moment, phrases: Phrases | No
     """Each candidate's `first_pass` is the log probability that all its words are right."""
     rows, unheard = rows_of(moment.record)
     ballot = ballot_of(rows, moment.record.language)
-    evidence = ballot.evidence(moment, model.lm)
-    odds = odds_of(ballot, evidence, moment, model.combiner)
+    odds = odds_of(ballot, moment, model.lm, model.combiner)
     if phrases:
         odds += boosts_of(ballot, phrases.glossary)
-    chances = chances_of(ballot, odds, is_trained=model.combiner is not None)
+    chances = (chances_of if model.combiner else chances_with_majority)(ballot, odds)
     preference = best_written_first(ballot, chances)
     path = best_path(ballot, chances, preference)
-    combined, changes = written(ballot, path, preference.item(0))
+    combined, changes = written(ballot, path, preference[0])
 
     hypotheses = [combined, *(row.hypothesis for row in rows), *unheard]
     texts = [normalise(combined.text), *ballot.texts, *(normalise(one.shown) for one in unheard)]
@@ -65,7 +64,7 @@ def combined_candidates(model: "Rescorer", moment: Moment, phrases: Phrases | No
 
 def _logprobs(path: Path, kept: list[int]) -> list[float]:
     """Rows that only write the path another way must not take its share."""
-    others = [min(path.row_logprobs.item(at - 1), path.logprob) for at in kept[1:]]
+    others = [min(path.row_logprobs[at - 1], path.logprob) for at in kept[1:]]
     left, taken = max(-expm1(path.logprob), 1e-9), sum(map(exp, others))
     cut = log(taken / left) if taken > left else 0.0
     return [path.logprob, *(logprob - cut for logprob in others)]

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.sparse import csr_matrix, hstack
+from scipy.sparse import csr_matrix
 
 from rescorer.combination.ballot import ballot_of, right_choices
+from rescorer.combination.evidence import evidence_of
 from rescorer.combination.judge import CUE_BITS, NO_CUE, learned_features
 from rescorer.combination.learned import Learned
 from rescorer.engine import Rescorer, States
@@ -21,7 +22,7 @@ from rescorer.lm.combined import LanguageModel
 from rescorer.lm.corpus import reference_of
 from rescorer.ngram.files.converted import general_english
 from rescorer.records import Record
-from rescorer.training.linear import fit_logistic
+from rescorer.training.linear import fit_linear, logistic_loss
 from rescorer.training.split import folds
 
 log = logging.getLogger(__name__)
@@ -43,11 +44,6 @@ class Examples(NamedTuple):
     slot: np.ndarray
     importance: np.ndarray
 
-    def errors(self, odds: np.ndarray) -> int:
-        order = np.lexsort((-odds, self.slot))
-        winners = order[np.diff(self.slot, prepend=-1) > 0]
-        return int(np.count_nonzero(~self.right[winners]))
-
 
 def with_combiner(
     model: Rescorer,
@@ -67,8 +63,8 @@ def with_combiner(
         outside = [one for one, at in zip(records, fold_of, strict=True) if at != fold]
         if any(map(has_several_sources, inside)):
             scorer = Rescorer(refit(outside)) if refit and outside else model
-            parts.append(list(_examples(scorer, inside, own_lm, _MOST_CHOICES // _FOLDS)))
-    if held_out := list(_examples(model, dev, own_lm, _MOST_CHOICES // _FOLDS)):
+            parts.append(list(_examples(scorer, inside, own_lm)))
+    if held_out := list(_examples(model, dev, own_lm)):
         parts.insert(0, held_out)
     if not parts:
         return model
@@ -80,8 +76,8 @@ def with_combiner(
     if len(parts) == 1:
         return model.with_combiner(fit(parts))
     learned = fit(parts[1:])
-    before = sum(one.errors(one.dense[:, 0]) for one in parts[0])
-    after = sum(one.errors(learned.odds(one.dense, one.cues)) for one in parts[0])
+    before = sum(_errors(one, one.dense[:, 0]) for one in parts[0])
+    after = sum(_errors(one, learned.odds(one.dense, one.cues)) for one in parts[0])
     log.info("Combination: %s wrong choices untuned and %s trained, held out", before, after)
     if after > before:  # the general judge stays as it is
         start = _start(len(learned.weights))
@@ -89,9 +85,14 @@ def with_combiner(
     return model.with_combiner(learned if held_out else fit(parts))
 
 
-def _examples(
-    model: Rescorer, records: Iterable[Record], own_lm: bool, room: int
-) -> Iterator[Examples]:
+def _errors(examples: Examples, odds: np.ndarray) -> int:
+    order = np.lexsort((-odds, examples.slot))
+    winners = order[np.diff(examples.slot, prepend=-1) > 0]
+    return int(np.count_nonzero(~examples.right[winners]))
+
+
+def _examples(model: Rescorer, records: Iterable[Record], own_lm: bool) -> Iterator[Examples]:
+    room = _MOST_CHOICES // _FOLDS
     states: States = {}
     random, numbers = Random(0), np.random.default_rng(0)
     for whole in filter(has_several_sources, records):
@@ -101,18 +102,18 @@ def _examples(
                 ballot = ballot_of(rows_of(record)[0], record.language)
                 right = right_choices(ballot, reference_of(record), record.language)
                 moment = model.moment(record, state)
-                evidence = ballot.evidence(moment, model.lm)
-            dense, cues = learned_features(ballot, evidence, moment, own_lm)
+                evidence = evidence_of(ballot, moment, model.lm)
             agreed = evidence.rivals == np.arange(len(right))
             kept = np.flatnonzero(~agreed | (numbers.random(len(right)) < _AGREED_SHARE))
             importance = np.where(agreed, 1 / _AGREED_SHARE, 1.0)
-            found = dense.astype(np.float32), cues.astype(np.int32), right, ballot.choices.slot
-            yield Examples(*(column[kept] for column in (*found, importance)))
+            dense, cues = learned_features(ballot, evidence, moment, own_lm)
+            columns = dense, cues.astype(np.int32), right, ballot.choices["slot"], importance
+            yield Examples(*(column[kept] for column in columns))
             room -= len(kept)
         if room < 0:
             return
         if whole.conversation is not None and model.lm.parts:  # as heard, and not as transcribed
-            heard = ballot.rows[int(ballot.reliability.doubt.argmin())].hypothesis.text
+            heard = ballot.rows[int(ballot.voters["doubt"].argmin())].hypothesis.text
             states[whole.conversation] = model.remember(state, whole.id, whole.speaker, heard)
 
 
@@ -136,12 +137,10 @@ def _fit(examples: Sequence[Examples]) -> tuple[np.ndarray, np.ndarray]:
     places = rows[kept], np.searchsorted(seen, cues[kept])
     cued = csr_matrix((np.full(len(places[0]), _CUE_SCALE), places), (len(dense), len(seen)))
     count = dense.shape[1]
-    weights = fit_logistic(
-        hstack([csr_matrix(_NUMBER_SCALE * dense), cued], format="csr"),
-        np.concatenate([one.right for one in examples]),
-        start=np.append(_start(count) / _NUMBER_SCALE, np.zeros(len(seen))),
-        importance=np.concatenate([one.importance for one in examples]),
-    )
+    right = np.concatenate([one.right for one in examples])
+    loss = logistic_loss(right, np.concatenate([one.importance for one in examples]))
+    start = np.append(_start(count) / _NUMBER_SCALE, np.zeros(len(seen)))
+    weights = fit_linear([_NUMBER_SCALE * dense.astype(float), cued], loss, start, 1.0, start)
     by_cue = np.zeros(1 << CUE_BITS, np.float32)
     by_cue[seen] = _CUE_SCALE * weights[count:]
     return _NUMBER_SCALE * weights[:count], by_cue

@@ -202,6 +202,14 @@ def test_too_many_sources_are_refused(builtin):
         builtin.rescore({"hypotheses": [{"text": "a", "source": str(n)} for n in range(41)]})
 
 
+def test_one_long_source_among_many_short_ones_is_refused(builtin):
+    texts = [" ".join([SPEECH] * 100), *["yes"] * 39]
+    with pytest.raises(LimitError, match="once lined up"):
+        builtin.rescore(
+            {"hypotheses": [{"text": t, "source": str(n)} for n, t in enumerate(texts)]}
+        )
+
+
 _TOKENS = "the cat Cat. $25 million a hundred and five two thousand i b m IBM "
 _TOKENS += "we're um, [noise] - 北京 <unk>"
 _TEXTS = st.lists(st.sampled_from(_TOKENS.split()), max_size=14).map(" ".join)

@@ -3,6 +3,4 @@ def test_several_recognizers_are_combined(client):
     hypotheses = [{"source": source, "text": text} for source, text in heard.items()]
     best = client.post("/v1/rescore", json={"hypotheses": hypotheses}).json()["hypotheses"][0]
     assert (best["text"], best["origin"]) == ("Turn on lights.", "combination")
-    (edit,) = best["edits"]
-    assert (edit["from"], edit["to"]) == ("of", "on")
-    assert edit["reason"] in ("as b heard it", "as c heard it")
+    assert best["edits"] == [{"from": "of", "to": "on", "reason": "as b and c heard it"}]
