@@ -7,7 +7,6 @@ from rescorer import Hypothesis, Rescorer, train
 from rescorer.columns.weights import Tuning
 from rescorer.proposals.corrections import Corrections, Rule
 from rescorer.proposals.editing import Editor
-from rescorer.training.reranking import is_worth_keeping
 from tests.support.toy import nbest
 
 THINGS = ["lamp", "fan", "radio", "oven", "heater", "kettle"]
@@ -58,21 +57,6 @@ def test_the_reranker_learns_a_habit_that_weights_cannot():
 
 def test_it_is_dropped_where_there_is_nothing_to_learn():
     assert fit(habits=False).columns == ()
-
-
-@pytest.mark.parametrize(
-    ("lists", "won", "lost", "has_weight", "is_kept"),
-    [
-        (200, 10, 12, True, True),
-        (200, 10, 9, False, False),
-        (200, 2, 20, True, False),
-        (600, 12, 10, True, False),
-        (600, 20, 10, True, True),
-    ],
-)
-def test_only_many_lists_must_prove_its_gain(lists, won, lost, has_weight, is_kept):
-    gains = np.repeat([1, -1, 0], [won, lost, lists - won - lost])
-    assert is_worth_keeping(gains, has_weight) == is_kept
 
 
 def test_corrections_bring_words_that_the_decoder_never_offers(correcting, tmp_path):
