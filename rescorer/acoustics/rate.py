@@ -19,7 +19,8 @@ TIMING = (
     "pause",
     "rate before a long silence",
 )
-_SHORTEST = 0.01
+_RATE, _DURATION, _EARLIER_RATE, _EARLIER_PAUSE, _ELAPSED, _PAUSE, _LAST_RATE = range(len(TIMING))
+_LEAST_ESTIMATE = 0.05  # seconds
 _PRIOR_TOKENS = 1.0
 
 
@@ -37,21 +38,27 @@ def mean_durations(tokens: Tokens, words: Sequence[str]) -> np.ndarray:
         [np.ones(len(words)), letters - letters[seen].sum() / max(seen.sum(), 1)]
     )
     line = np.linalg.lstsq(by_length[seen], totals[seen] / counts[seen])[0]
-    estimates = np.maximum(by_length @ line, 5 * _SHORTEST)
+    estimates = np.maximum(by_length @ line, _LEAST_ESTIMATE)
     return ((totals + _PRIOR_TOKENS * estimates) / (counts + _PRIOR_TOKENS)).astype(np.float32)
 
 
 def timing(tokens: Tokens, means: np.ndarray) -> np.ndarray:
     """float32 [tokens, TIMING]; NaN where there is no such word, or it has no times."""
-    return _timing(tokens.times, tokens.parent, tokens.word, means)
+    measures = np.full((len(tokens.word), len(TIMING)), np.nan, np.float32)
+    _measure(tokens.times, tokens.parent, tokens.word, means, tokens.times[:, 0].copy(), measures)
+    return measures
 
 
 @kernel
-def _timing(
-    times: np.ndarray, parent: np.ndarray, word: np.ndarray, means: np.ndarray
-) -> np.ndarray:
-    measures = np.full((len(parent), len(TIMING)), np.nan, np.float32)
-    began = times[:, 0].copy()  # when the stretch of speech that holds each token did
+def _measure(
+    times: np.ndarray,
+    parent: np.ndarray,
+    word: np.ndarray,
+    means: np.ndarray,
+    began: np.ndarray,
+    measures: np.ndarray,
+) -> None:
+    """`began` goes from each token's start to that of the stretch of speech that holds it."""
     for token, before in enumerate(parent):
         if before == NO_PARENT:
             continue
@@ -60,14 +67,13 @@ def _timing(
         # Some decoders give a word no length when they could not place it.
         duration = end - start if end > start else np.nan
         rate = duration / means[word[before]]
-        measures[token, 0] = rate
-        measures[token, 1] = duration
-        measures[token, 2] = measures[before, 0]
-        measures[token, 3] = measures[before, 5]
-        measures[token, 4] = end - began[before]
-        measures[token, 5] = pause
+        measures[token, _RATE] = rate
+        measures[token, _DURATION] = duration
+        measures[token, _EARLIER_RATE] = measures[before, _RATE]
+        measures[token, _EARLIER_PAUSE] = measures[before, _PAUSE]
+        measures[token, _ELAPSED] = end - began[before]
+        measures[token, _PAUSE] = pause
         if pause >= LONG_SILENCE:
-            measures[token, 6] = rate
+            measures[token, _LAST_RATE] = rate
         elif not np.isnan(began[before]):
             began[token] = began[before]
-    return measures

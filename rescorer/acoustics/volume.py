@@ -10,7 +10,7 @@ import numpy as np
 
 from rescorer import limits
 from rescorer.acoustics.audio import Sound
-from rescorer.kernels.compiled import arithmetic, kernel
+from rescorer.kernels.compiled import arithmetic, inner, kernel
 from rescorer.records import Volume
 
 WINDOW = 0.05  # seconds
@@ -42,7 +42,9 @@ class Levels(NamedTuple):
     def before(self, times: np.ndarray, window: float = WINDOW) -> np.ndarray:
         """Decibels over the window that ends at each time. NaN outside the track."""
         ends = times.astype(np.float64) / self.step
-        return self.peak_db + _window_db(self.energy, ends, window / self.step)
+        db = np.empty(len(ends))
+        _window_db(self.energy, ends, window / self.step, db)
+        return self.peak_db + db
 
     def regions(self) -> np.ndarray:
         """Decibels of one window after another."""
@@ -99,7 +101,8 @@ def fit_loudness(levels: Levels, earlier: np.ndarray = NEW_TRACK) -> Loudness | 
         earlier = earlier * min(1, _REMEMBERED_REGIONS / heard) * is_same_track
     if len(db) + earlier[:, 0].sum() < _FEWEST_REGIONS:
         return None
-    moments = _expectation_maximisation(db, earlier)
+    moments = earlier.copy()
+    _expectation_maximisation(db, (db.min() + db.max()) / 2, earlier, moments)
     silence, speech, deviation = _gaussians(moments)
     if not speech - silence >= _LEAST_CONTRAST_DB:
         return None
@@ -136,10 +139,11 @@ def _frame_power(samples: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
-def _window_db(energy: np.ndarray, ends: np.ndarray, width: float) -> np.ndarray:
+def _window_db(energy: np.ndarray, ends: np.ndarray, width: float, db: np.ndarray) -> None:
     """`ends` and `width` are in frames. A window may hang partly over either end of the track."""
-    db, frames = np.full(len(ends), np.nan), len(energy) - 1
+    frames = len(energy) - 1
     for index, wanted in enumerate(ends):
+        db[index] = np.nan
         if not 0.1 * width < wanted < frames + 0.9 * width:
             continue
         begin, end, total = max(wanted - width, 0.0), min(wanted, frames), 0.0
@@ -147,39 +151,41 @@ def _window_db(energy: np.ndarray, ends: np.ndarray, width: float) -> np.ndarray
             whole = min(int(edge), frames - 1)
             total += sign * (energy[whole] + (edge - whole) * (energy[whole + 1] - energy[whole]))
         db[index] = 10 * np.log10(max(total / (end - begin), _DIGITAL_SILENCE))
-    return db
 
 
-@kernel
 def _gaussians(moments: np.ndarray) -> tuple[float, float, float]:
     """The mean of silence, then the mean and deviation of speech."""
-    means, deviations = _means_and_deviations(moments)
-    speech = np.argmax(means)
-    return means[1 - speech], means[speech], deviations[speech]
+    silence, speech = sorted((_gaussian(moments, 0), _gaussian(moments, 1)))
+    return silence[0], *speech
+
+
+@inner
+def _gaussian(moments: np.ndarray, row: int) -> tuple[float, float]:
+    """Its mean and deviation."""
+    mean = moments[row, 1] / moments[row, 0]
+    variance = moments[row, 2] / moments[row, 0] - mean * mean
+    return mean, np.sqrt(max(variance, _LEAST_DEVIATION_DB**2))
 
 
 @kernel
-def _means_and_deviations(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    means = moments[:, 1] / moments[:, 0]
-    variances = moments[:, 2] / moments[:, 0] - means**2
-    return means, np.sqrt(np.maximum(variances, _LEAST_DEVIATION_DB**2))
-
-
-@kernel
-def _expectation_maximisation(db: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-    moments = earlier
-    speaking = (db > (db.min() + db.max()) / 2).astype(np.float64)
+def _expectation_maximisation(
+    db: np.ndarray, middle: float, earlier: np.ndarray, moments: np.ndarray
+) -> None:
+    """`moments` starts as `earlier`. With no past, the first guess parts the levels at `middle`."""
     for step in range(_EM_ROUNDS):
-        if step or earlier[0, 0]:
-            means, deviations = _means_and_deviations(moments)
-            prior = np.log(moments[1, 0] * deviations[0] / (moments[0, 0] * deviations[1]))
-            for index, level in enumerate(db):
-                quiet, loud = (level - means[0]) / deviations[0], (level - means[1]) / deviations[1]
-                speaking[index] = 1 / (1 + np.exp((loud**2 - quiet**2) / 2 - prior))
-        moments = earlier.copy()
-        for index, level in enumerate(db):
-            for kind, share in enumerate((1 - speaking[index], speaking[index])):
-                moments[kind, 0] += share
-                moments[kind, 1] += share * level
-                moments[kind, 2] += share * level * level
-    return moments
+        low, low_deviation = _gaussian(moments, 0)
+        high, high_deviation = _gaussian(moments, 1)
+        prior = np.log(moments[1, 0] * low_deviation / (moments[0, 0] * high_deviation))
+        for row in range(2):
+            for power in range(3):
+                moments[row, power] = earlier[row, power]
+        for level in db:
+            speaking = 1.0 if level > middle else 0.0
+            if step or earlier[0, 0]:
+                quiet, loud = (level - low) / low_deviation, (level - high) / high_deviation
+                speaking = 1 / (1 + np.exp((loud * loud - quiet * quiet) / 2 - prior))
+            for row in range(2):
+                share = speaking if row else 1 - speaking
+                moments[row, 0] += share
+                moments[row, 1] += share * level
+                moments[row, 2] += share * level * level

@@ -7,11 +7,11 @@ from math import nan
 import numpy as np
 
 from rescorer import limits
-from rescorer.features.keys import Sentences, encode
+from rescorer.features.keys import encode
 from rescorer.kernels.compiled import kernel
 from rescorer.records import Word
 from rescorer.text.alignment import DELETION, INSERTION, edit_steps
-from rescorer.tokens import NO_TIMES
+from rescorer.tokens import NO_TIMES, Sentences
 
 _UNTIMED = Word("")
 _SHORT_DONOR, _MOST_LONGER = 100, 2  # words; and words for each character of the borrower
@@ -106,11 +106,9 @@ def _share_spans(
             end = begin + 1
             while end < count and lender[end] == lender[begin]:
                 end += 1
-            start, stop = spans[lender[begin]]
+            start, stop, words = spans[lender[begin], 0], spans[lender[begin], 1], end - begin
             for word in range(begin, end):
                 for edge in range(2):
-                    times[word, edge] = start + (stop - start) * (word - begin + edge) / (
-                        end - begin
-                    )
+                    times[word, edge] = start + (stop - start) * (word - begin + edge) / words
             begin = end
     return times[:count]

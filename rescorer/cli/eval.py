@@ -140,8 +140,9 @@ def _outcomes(args: argparse.Namespace, replayed: Replayed | None) -> list["Outc
             trial = Trial(model, rival)
             if not args.no_ablation:
                 trial = Trial(model, rival, model.contexts, [one.name for one in model.columns])
-        style = args.normalisation or "standard"
-        trial = trial._replace(normalisation=style, terms=terms, explained=bool(args.html))
+        trial = trial._replace(
+            normalisation=args.normalisation or "standard", terms=terms, explained=bool(args.html)
+        )
         return list(progress(spread(walk, trial, records, args.jobs, args.cluster), "evaluating"))
 
 

@@ -41,19 +41,22 @@ def _least_cost(
     """`costs[node][j]` is the least cost of reaching the node having used j reference words."""
     unreached = np.empty(0, np.int64)
     costs = [unreached] * node_count
-    costs[0] = np.arange(len(reference) + 1) * _DELETION
-    row = np.empty_like(costs[0])
+    row = np.empty(len(reference) + 1, np.int64)
+    costs[0] = np.empty(len(row), np.int64)
+    for j in range(len(row)):
+        costs[0][j] = j * _DELETION
     for link in range(len(source)):
         if link and source[link] != source[link - 1]:
             costs[source[link - 1]] = unreached  # all its links are done
-        row[:] = costs[source[link]]
+        start, best = costs[source[link]], costs[target[link]]
+        for j in range(len(row)):
+            row[j] = start[j]
         for key in keys[bounds[label[link]] : bounds[label[link] + 1]]:
             _advance(row, key, reference)
-        best = costs[target[link]]
-        if len(best):
-            np.minimum(best, row, best)
-        else:
-            costs[target[link]] = row.copy()
+        if not len(best):
+            costs[target[link]], row = row, np.empty(len(row), np.int64)
+        for j in range(len(best)):
+            best[j] = min(best[j], row[j])
     return costs[-1][-1]
 
 

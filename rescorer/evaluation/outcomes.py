@@ -66,7 +66,9 @@ def outcome_of(
     reference, weights, explanation = reference_of(record), result.weights, result.explanation
     assert weights is not None
     language = language_for(reference, record.language)
-    ranked = [*result.hypotheses, *filter(None, [explanation and explanation.first_pass])]
+    ranked = result.hypotheses
+    if explanation and explanation.first_pass:
+        ranked = [*ranked, explanation.first_pass]
     first = next(one for one in ranked if one.first_pass_rank == 1)
     offered = [one.text for one in ranked]
     decoded = decoder_order(record) if record.hypotheses else [first.text]

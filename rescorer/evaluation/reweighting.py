@@ -1,6 +1,6 @@
 """What a result's scores say of other weights, and of why its winner won."""
 
-from collections import Counter
+from collections import defaultdict
 from functools import lru_cache
 
 import numpy as np
@@ -41,7 +41,7 @@ def _other_weights(in_force: tuple[tuple[str, float], ...]) -> tuple[list[str], 
 
 def reasons(winner: Ranked, first: Ranked, weights: Weights) -> dict[str, float]:
     """The winner's lead, by column. What each context added is taken out of `lm` and named."""
-    lead: Counter[str] = Counter()
+    lead: dict[str, float] = defaultdict(float)
     for hypothesis, sign in ((winner, 1), (first, -1)):
         for name, score in hypothesis.scores.items():
             lead[name] += sign * weights[name] * score
@@ -50,4 +50,5 @@ def reasons(winner: Ranked, first: Ranked, weights: Weights) -> dict[str, float]
                 lead[name] += sign * weights["lm"] * added
                 lead["lm"] -= sign * weights["lm"] * added
     lead["lm"] += lead.pop("unigram", 0)  # a correction to the n-gram, and as large
-    return {name: round(amount, 2) for name, amount in lead.most_common() if round(amount, 2)}
+    largest_first = sorted(lead.items(), key=lambda item: -item[1])
+    return {name: round(amount, 2) for name, amount in largest_first if round(amount, 2)}

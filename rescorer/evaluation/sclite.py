@@ -1,7 +1,4 @@
-"""NIST sclite's alignment: its costs, its tie-breaking, and its markup on either side.
-
-`{ um / uh / @ }` offers alternatives, `@` being no word. `(uh)` may be left out, as under `-D`.
-"""
+"""NIST sclite's alignment: its costs and its tie-breaking, with its markup on either side."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -10,20 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer import limits
-from rescorer.errors import InputError, located
+from rescorer.errors import located
 from rescorer.evaluation.fragments import fragment_matches
-from rescorer.features.keys import keys_of
+from rescorer.evaluation.markup import JOIN, NOTHING, OPTIONAL, WORD, Network
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.text.alignment import DELETION, INSERTION, MATCH, SUBSTITUTION
 
-ALTERNATION = re.compile(r"(?<!\S)\{[^{}/]*/")
-FORGIVEN = ""  # stands opposite an optional word that was left out
-
-_MARKUP = re.compile(r"([{}/]|(?<![^\s{}/])(?:@|\([^\s{}/]+\))(?![^\s{}/]))")
 _ANNOTATION = re.compile(r"(?<=[^\s\\]);\S*|(?<=\S)\*(?!\S)|\\")
 
-_WORD, _OPTIONAL, _NOTHING, _JOIN = range(4)
-# Single precision, as in sclite: its rounding settles some ties.
+# By kind of item. Single precision, as in sclite, whose rounding settles some ties.
 _SKIP_COSTS = np.array([3, 2, 0.001, 0], np.float32)
 _SUBSTITUTION_COST, _NEVER = np.float32(4), np.float32(np.inf)
 _BOTH, _ROW, _COLUMN, _RIVAL = range(4)  # which way a cell was reached
@@ -54,74 +46,12 @@ def align(
     cells = 0
     for place, pair in enumerate(zip(references, hypotheses, strict=True)):
         with located(f"utterance {name(place)[:80]}"):
-            rows, columns = (_Network(text, split) for text in pair)
+            rows, columns = (Network(text, split) for text in pair)
             cells = len(rows.words) * len(columns.words) + (cells if bounded else 0)
             limits.SCLITE_ALIGNMENT.check(cells)
         likes = fragment_matches(rows.words, columns.words, fragments)
         steps, said, heard = _cheapest_path(*rows.arrays(), *columns.arrays(), *likes).T
         yield Path(steps.astype(np.uint8), rows.spell(said), columns.spell(heard))
-
-
-class _Network:
-    """Items in topological order. A word follows one item; a join takes the better of two."""
-
-    def __init__(self, text: str, split: Callable[[str], list[str]]) -> None:
-        self.words, self.kinds, self.before = ["@"], [_NOTHING], [0]
-        self.rivals: dict[int, int] = {}
-        self.last = 0
-        self._parse(text, split)
-
-    def _parse(self, text: str, split: Callable[[str], list[str]]) -> None:
-        open_braces: list[tuple[int, int | None]] = []  # the item before, and the branches so far
-        plain: list[str] = []
-        for place, piece in enumerate(_MARKUP.split(text)):
-            if place % 2 == 0 or (piece in "/}" and not open_braces):
-                plain.append(piece)
-                continue
-            self._extend(split("".join(plain)), _WORD)
-            plain = []
-            if piece == "@":
-                self._extend([piece], _NOTHING)
-            elif piece == "{":
-                open_braces.append((self.last, None))
-                limits.NESTING.check(len(open_braces))
-            elif piece == "/":
-                fork, branches = open_braces.pop()
-                open_braces.append((fork, self._join(fork, branches)))
-                self.last = fork
-            elif piece == "}":
-                self.last = self._join(*open_braces.pop()) or self.last
-            else:
-                self._extend(split(piece[1:-1]), _OPTIONAL)
-        if open_braces:
-            raise InputError("an alternation opens with { and never closes")
-        self._extend(split("".join(plain)), _WORD)
-
-    def _extend(self, words: list[str], kind: int) -> None:
-        if words:
-            self.before += [self.last, *range(len(self.words), len(self.words) + len(words) - 1)]
-            self.words += words
-            self.kinds += [kind] * len(words)
-            self.last = len(self.words) - 1
-
-    def _join(self, fork: int, branches: int | None) -> int | None:
-        """End the current branch, and return the item that stands for all of them so far."""
-        if self.last == fork:  # an empty branch is no alternative; that takes an @
-            return branches
-        if branches is not None:
-            self.rivals[len(self.words)], self.last = self.last, branches
-            self._extend(["@"], _JOIN)
-        return self.last
-
-    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        """The key of each item; and its kind, the item before it, and a join's second choice."""
-        links = np.array([self.kinds, self.before, self.before])
-        if self.rivals:
-            links[2, list(self.rivals)] = list(self.rivals.values())
-        return keys_of(self.words), links
-
-    def spell(self, items: np.ndarray) -> list[str]:
-        return [self.words[item] if item else FORGIVEN for item in items[items >= 0].tolist()]
 
 
 @kernel
@@ -140,22 +70,22 @@ def _cheapest_path(
     first = len(path)
     while i > 0 or j > 0:
         way = ways[i, j >> 2] >> (j & 3) * 2 & 3
-        if rows[0, i] == _JOIN:
+        if rows[0, i] == JOIN:
             i = rows[2 if way == _RIVAL else 1, i]
             continue
-        if columns[0, j] == _JOIN:
+        if columns[0, j] == JOIN:
             j = columns[2 if way == _RIVAL else 1, j]
             continue
         if way == _BOTH:
             is_match = row_keys[i] == column_keys[j] or likes[group[i], j]
-            kind, step = _WORD, (MATCH if is_match else SUBSTITUTION, i, j)
+            kind, step = WORD, (MATCH if is_match else SUBSTITUTION, i, j)
         elif way == _ROW:
             kind = rows[0, i]
-            step = (MATCH, i, 0) if kind == _OPTIONAL else (DELETION, i, -1)
+            step = (MATCH, i, 0) if kind == OPTIONAL else (DELETION, i, -1)
         else:
             kind = columns[0, j]
-            step = (MATCH, 0, j) if kind == _OPTIONAL else (INSERTION, -1, j)
-        if kind != _NOTHING:
+            step = (MATCH, 0, j) if kind == OPTIONAL else (INSERTION, -1, j)
+        if kind != NOTHING:
             first -= 1
             path[first, 0], path[first, 1], path[first, 2] = step
         i, j = i if way == _COLUMN else rows[1, i], j if way == _ROW else columns[1, j]
@@ -182,7 +112,7 @@ def _fill(
     for i in range(height):
         above, rival = costs[rows[1, i]], costs[rows[2, i]]
         row = np.empty(width, np.float32)
-        if rows[0, i] == _JOIN:
+        if rows[0, i] == JOIN:
             for j in range(width):
                 row[j] = min(above[j], rival[j])
                 ways[i, j >> 2] |= (_RIVAL if rival[j] < above[j] else _ROW) << (j & 3) * 2
@@ -217,13 +147,13 @@ def _fill_row(
         # Unsigned, since a signed index is tested for being negative.
         at, before, other_kind = np.uint64(j), np.uint64(columns[1, j]), np.uint64(columns[0, j])
         left = cost if columns[1, j] == j - 1 else row[before]
-        if other_kind == _JOIN:
+        if other_kind == JOIN:
             cost = min(left, row[columns[2, j]])
             way = _COLUMN if cost == left else _RIVAL
         else:
             is_match = (key == keys[at]) | likes[at]
             both = above[before] if is_match else above[before] + _SUBSTITUTION_COST
-            if kind == _NOTHING or other_kind == _NOTHING:
+            if kind == NOTHING or other_kind == NOTHING:
                 both = _NEVER
             across = left + _SKIP_COSTS[other_kind]
             cost = min(min(both, above[at] + skip), across)

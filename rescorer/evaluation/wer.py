@@ -10,7 +10,6 @@ from msgspec import Struct, structs
 
 from rescorer import limits
 from rescorer.errors import InputError
-from rescorer.evaluation import sclite
 from rescorer.evaluation.alignments import (
     Alignments,
     Confusion,
@@ -22,6 +21,7 @@ from rescorer.evaluation.alignments import (
     normalised,
 )
 from rescorer.evaluation.counts import Counts, words_of
+from rescorer.evaluation.markup import ALTERNATION
 from rescorer.evaluation.terms import TermCounts, Terms, aligned_term_errors, term_counts
 from rescorer.text.normalisation import normalise
 from rescorer.text.scripts import has_unspaced
@@ -169,7 +169,7 @@ def _refuse_alternations(
     """Edit distance would count every alternative as a word that had to be said."""
     for texts in (references, hypotheses):
         for place, text in enumerate(texts if "{" in "".join(texts) else ()):
-            if "{" in text and sclite.ALTERNATION.search(text):
+            if "{" in text and ALTERNATION.search(text):
                 raise InputError(
                     f"utterance {name(place)[:80]}: "
                     "an alternation, { a / b }, needs the rule sclite"

@@ -7,6 +7,7 @@ import numpy as np
 from rescorer.io.progress import progress
 from rescorer.kernels.compiled import kernel, prefetch
 from rescorer.kernels.threads import in_parallel, over_rows
+from rescorer.ngram.counting import occurrences
 from rescorer.ngram.tables import (
     FREE,
     GRAM,
@@ -75,9 +76,7 @@ def _numbered_states(trie: list[Branches]) -> tuple[list[np.ndarray], np.ndarray
 def _states(branches: Branches, longer: Branches) -> tuple[np.ndarray, np.ndarray]:
     """A number from 1 for each n-gram that, as a history, changes any probability, and 0 for the
     others. Then how many successors each of the former has."""
-    numbers = np.zeros(len(branches.word), np.int32)
-    for begin in range(0, len(longer.prefix), _BLOCK):
-        np.add.at(numbers, longer.prefix[begin : begin + _BLOCK], np.int32(1))
+    numbers = occurrences(longer.prefix, len(branches.word))
     is_state = (numbers > 0) | (branches.backoff != 0)
     successor_counts = numbers[is_state]
     numbers[:] = is_state

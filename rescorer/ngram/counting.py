@@ -31,7 +31,7 @@ class Counted(NamedTuple):
 
 def count_ngrams(text: np.ndarray, size: int, order: int) -> list[Counted]:
     """`text` is int32 ids below `size`, each sentence between BEGIN and END. It is overwritten."""
-    seen = tally(text, size)
+    seen = occurrences(text, size)
     starts = np.append(0, np.cumsum(seen)).astype(np.int32)
     entries = np.empty(len(text) if order > 1 else 0, np.int64)
     if order > 1:
@@ -93,12 +93,11 @@ def _tasks(starts: np.ndarray, places: int) -> Iterator[slice]:
     return map(slice, edges, edges[1:])
 
 
-@kernel
-def tally(values: np.ndarray, size: int) -> np.ndarray:
+def occurrences(values: np.ndarray, size: int) -> np.ndarray:
     """As `np.bincount`, in a third of the memory."""
     counts = np.zeros(size, np.int32)
-    for index in range(len(values)):
-        counts[values[index]] += 1
+    for begin in range(0, len(values), _PLACES_A_TASK):
+        np.add.at(counts, values[begin : begin + _PLACES_A_TASK], np.int32(1))
     return counts
 
 

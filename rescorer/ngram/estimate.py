@@ -8,7 +8,7 @@ from rescorer.io.progress import progress
 from rescorer.kernels.compiled import kernel
 from rescorer.kernels.threads import over_rows
 from rescorer.ngram.building import Branches, build_ngram
-from rescorer.ngram.counting import Counted, count_ngrams, tally
+from rescorer.ngram.counting import Counted, count_ngrams, occurrences
 from rescorer.ngram.discounts import counts_of_counts, estimated_discounts
 from rescorer.ngram.running_text import RunningText
 from rescorer.ngram.tables import NEVER, Ngram
@@ -46,7 +46,7 @@ def _kneser_ney(orders: list[Counted]) -> list[Branches]:
     for _ in progress(range(len(orders)), "Smoothing", "orders"):
         grams = orders.pop(0)
         if orders:  # count the distinct words before, where there can be any
-            contexts = tally(orders[0].suffix, len(grams.word))
+            contexts = occurrences(orders[0].suffix, len(grams.word))
             grams = grams._replace(seen=np.where(contexts > 0, contexts, grams.seen))
         lower = _interpolated(grams, lower, backoff)
         backoff = np.ones(len(lower) if orders else 0, np.float32)

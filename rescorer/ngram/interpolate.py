@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from rescorer.features.keys import Sentences
 from rescorer.kernels.compiled import kernel
 from rescorer.ngram.levels import list_levels, ngram_of_levels
 from rescorer.ngram.prefix_tree import chains
 from rescorer.ngram.tables import NEVER, ROOT, Level, Ngram, Tables, advance
-from rescorer.tokens import NO_TIMES, UNKNOWN
+from rescorer.tokens import NO_TIMES, UNKNOWN, Sentences
 
 _EM_STEPS = 100
 _LEAST_SHARE = 0.01  # so that neither model's words become impossible

@@ -75,7 +75,7 @@ def _grow(
             if len(known):
                 branch = combine(previous, key)
                 for edge in range(2 * is_timed):
-                    branch = combine(branch, np.int64(clock[position, edge]))
+                    branch = combine(branch, clock[position, edge])
                 token = set_default(known, branch, count)
             if token == count:
                 count += 1

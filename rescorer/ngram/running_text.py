@@ -10,7 +10,7 @@ from rescorer.features.keys import keys_of, split_keys
 from rescorer.kernels.compiled import kernel
 from rescorer.kernels.hashing import index_keys, set_default
 from rescorer.kernels.threads import in_parallel
-from rescorer.ngram.counting import tally
+from rescorer.ngram.counting import occurrences
 from rescorer.ngram.vocabulary import SPECIAL_WORDS, Vocabulary
 from rescorer.ngram.wording import Wording
 from rescorer.tokens import BEGIN, END
@@ -61,7 +61,7 @@ class RunningText:
         """The words seen at least `min_count` times."""
         words = self._words[len(SPECIAL_WORDS) :]
         if min_count > 1 and words:
-            counts = sum(tally(piece, len(self._words)) for piece in self._pieces)
+            counts = sum(occurrences(piece, len(self._words)) for piece in self._pieces)
             words = [self._words[at] for at in np.flatnonzero(counts >= min_count) if at > END]
         return Vocabulary.of([*SPECIAL_WORDS, *sorted(words)])
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rescorer.features.keys import Sentences
 from rescorer.ngram.prefix_tree import path_sums, prefix_tree
 from rescorer.ngram.sentences import sentence_logprobs
 from rescorer.ngram.tables import Tables
+from rescorer.tokens import Sentences
 
 
 def text_logprobs(tables: Tables, sentences: Sentences, ended: bool) -> np.ndarray:

@@ -10,8 +10,9 @@ from rescorer.features.keys import keys_of
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.hashing import ABSENT, get, home_slot, index_keys, new_table, set_default
 from rescorer.ngram.wording import Wording
-from rescorer.text.normalisation import UNKNOWN_WORD, normalise
+from rescorer.text.normalisation import normalise
 from rescorer.text.scripts import join_words
+from rescorer.text.words import UNKNOWN_WORD
 from rescorer.tokens import UNKNOWN
 
 SPECIAL_WORDS = (UNKNOWN_WORD, "<s>", "</s>")  # in the order of their ids

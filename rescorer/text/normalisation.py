@@ -6,7 +6,6 @@ from rescorer.text.marks import settle_marks
 from rescorer.text.odd_lines import odd_lines
 from rescorer.text.plain import is_plain
 from rescorer.text.remembered import remembered
-from rescorer.text.words import UNKNOWN_WORD as UNKNOWN_WORD
 from rescorer.text.words import words_in
 
 _MANY_TEXTS = 100  # For fewer, finding the odd ones is not worth compiling a kernel.

@@ -1,10 +1,13 @@
 import json
+import random
 import tarfile
+import zlib
 from pathlib import Path
 
 import pytest
 
 from rescorer import InputError, Rescorer, State, train
+from rescorer.io.array_folder import file_checksum
 from tests.support.toy import nbest
 
 RECORD = nbest(("turn on", -1), ("turn off", -1), prompt="off?")
@@ -115,3 +118,12 @@ def test_turkish_words_of_the_first_release_are_still_found(tmp_path, monkeypatc
     old = Rescorer.load(tmp_path / "old")
     assert "i\u0307stanbul" in old.lm.ngram.vocabulary.words
     assert old.rescore({"hypotheses": [{"text": "İstanbul"}]}).hypotheses[0].scores["oov"] == 0
+
+
+@pytest.mark.parametrize("size", [0, 999, 1000, 3001])
+def test_a_checksum_taken_in_parts_is_the_whole_file_s(tmp_path, monkeypatch, size):
+    monkeypatch.setattr("rescorer.io.array_folder._PART_BYTES", 1000)
+    monkeypatch.setattr("rescorer.io.array_folder._BLOCK_BYTES", 300)
+    content = random.Random(0).randbytes(size)
+    (tmp_path / "file").write_bytes(content)
+    assert file_checksum(tmp_path / "file") == f"{zlib.crc32(content):08x}"

@@ -98,6 +98,7 @@ def test_verbatim_scoring_keeps_case_and_punctuation(load_arpa):
         (arpa()[:-40], "cut off"),
         ("turn on the lights\n", "not an ARPA file"),
         (arpa().replace("2=3", "2=4"), "lists 4 2-grams, but 3 follow"),
+        (arpa().replace("2=3", "2=999999999999999"), "999 2-grams, but 3 follow"),
         (arpa().replace("2=3", "2=2"), "lists 2 2-grams, but more follow"),
         (arpa().replace("turn on", "turn up"), "line 18: a word here is not among the 1-grams"),
         (arpa().replace("-0.3", "nan"), "line 18: expected a log probability"),
@@ -128,6 +129,7 @@ def test_a_file_read_in_many_blocks_gives_the_same_scores_and_line_numbers(
     load_arpa, monkeypatch, line_end
 ):
     monkeypatch.setattr("rescorer.ngram.files.arpa._BLOCK_BYTES", 5)
+    monkeypatch.setattr("rescorer.ngram.files.arpa._GROWTH", 2)
     text = arpa().replace("\n", line_end)
     assert load_arpa(text).score(["turn on lights"]) == pytest.approx([-1.6 * LN10])
     with pytest.raises(InputError, match="line 18: a word here"):
