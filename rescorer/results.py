@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rescorer.lm.state import State
 
 
-class Token(Struct, omit_defaults=True):
+class Token(Struct, omit_defaults=True, gc=False):
     """One word of an explanation. `ngram` plus the values of `context` make `logprob`."""
 
     word: str
