@@ -40,7 +40,7 @@ _HEADINGS = {
     "company": "company companyname organization organisation organizationname firma 公司",
 }
 _COLUMNS = {heading: column for column, known in _HEADINGS.items() for heading in known.split()}
-_OF_A_GLOSSARY = ("phrase", "boost", "weight", "sounds_like")  # the rest are an address book's
+_OF_A_PHRASE = ("phrase", "boost", "weight", "sounds_like")  # the rest describe a contact
 _NAMING = {"phrase", "name", "first", "last", "company"}
 _USUAL_BOOST = 20  # a larger number, under any heading but `boost`, is something else
 
@@ -60,8 +60,10 @@ def read_phrases(path: FilePath) -> list[str | Phrase]:
         limits.GLOSSARY.check(len(lines))
     phrases: list[str | Phrase] = []
     for number, cells in _entries(source, lines):
-        with located(source.place(number)):
+        try:
             phrases += _phrases(cells)
+        except InputError as error:
+            raise type(error)(f"{source.place(number)}: {error}") from None
     return list({str(one): one for one in phrases}.values())  # once each: contacts share companies
 
 
@@ -135,30 +137,31 @@ def _columns(headings: Sequence[str]) -> list[str]:
     columns = ["sounds_like" if _COLUMNS.get(one) == "sounds_like" else "" for one in plain]
     has_people = {"first", "last"} <= {*map(_COLUMNS.get, plain)}  # Outlook's has `Keywords` too
     for heading, column in _COLUMNS.items():
-        is_wanted = column in _OF_A_GLOSSARY or has_people or "phrase" not in columns
-        if heading in plain and column not in columns and is_wanted:
+        if heading in plain and column not in columns and not (has_people and heading == "keyword"):
             columns[plain.index(heading)] = column
-    return columns
+    return [one if one in _OF_A_PHRASE or "phrase" not in columns else "" for one in columns]
 
 
 def _phrases(cells: _Cells) -> Iterator[str | Phrase]:
-    """A row's phrase or, for a contact, each of the names that it goes by."""
     named = {column: " ".join(cell.split()) for column, cell in cells}
+    boost, text = _boost(named), named.get("phrase")
+    spellings = {text: ""} if text else _names_of_contact(named)
+    if "sounds_like" in named and spellings:
+        said = (cell for column, cell in cells if column == "sounds_like")
+        spellings[next(iter(spellings))] = ";".join(said)
+    for text, several in spellings.items():
+        limits.PHRASE_CHARACTERS.check(len(text))
+        like = [one.strip() for one in _SEVERAL.split(several) if one.strip()] if several else []
+        yield Phrase(text, boost, like or None) if like or boost is not None else text
+
+
+def _names_of_contact(named: dict[str, str]) -> dict[str, str]:
+    """Each name that it goes by, with how that sounds if the address book says."""
     first, last = named.get("first", ""), named.get("last", "")
     person = last + first if has_unspaced(first) and has_unspaced(last) else f"{first} {last}"
-    named["person"] = person.strip()
-    texts = list(filter(None, map(named.get, ("phrase", "name", "person", "nickname", "company"))))
-    sounds = dict.fromkeys(texts, "")
-    if texts:
-        sounds[texts[0]] = ";".join(cell for column, cell in cells if column == "sounds_like")
-    for part in ("first", "last"):
-        if part in named and f"{part}_sounds" in named:
-            sounds[named[part]] = named[f"{part}_sounds"]
-    for text, said in sounds.items():
-        limits.PHRASE_CHARACTERS.check(len(text))
-        like = [one.strip() for one in _SEVERAL.split(said) if one.strip()]
-        boost = _boost(named)
-        yield Phrase(text, boost, like or None) if like or boost is not None else text
+    names = (named.get("name"), person.strip(), named.get("nickname"), named.get("company"))
+    sounds = ((first, named.get("first_sounds")), (last, named.get("last_sounds")))
+    return {name: "" for name in names if name} | {name: it for name, it in sounds if name and it}
 
 
 def _boost(named: dict[str, str]) -> float | None:

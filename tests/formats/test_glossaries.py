@@ -63,7 +63,7 @@ EXPORTS = {
     "google.csv": "First Name,Middle Name,Last Name,Nickname,Organization Name,Notes\n"
     'Kathryn,N.,Meyers,Kay,"Wexcombe, Inc.","one\ntwo"\n晓雯,,张,,,\n,,,,Aetna,\n,,,,Aetna,\n',
     "outlook.CSV": '"Title","First Name","Last Name","Nickname","Company","Keywords"\r\n'
-    '"Dr","Kathryn","Meyers","Kay","Wexcombe, Inc.",""\r\n"","晓雯","张","","Aetna",""\r\n',
+    '"Dr","Kathryn","Meyers","Kay","Wexcombe, Inc.","golf"\r\n"","晓雯","张","","Aetna",""\r\n',
     "excel.csv": "Nachname;Vorname;Nickname;Firma;Telefon\nMeyers;Kathryn;Kay;Wexcombe, Inc.;555\n"
     "张;晓雯;;Aetna;556\n;;;;\nSumme;;;;2\n",
     "phone.vcf": "BEGIN:VCARD\r\nVERSION:3.0\r\nN:Meyers;Kathryn;N.;;\r\nFN:Kathryn Me\r\n yers\r\n"

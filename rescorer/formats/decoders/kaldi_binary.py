@@ -17,7 +17,7 @@ from rescorer.formats.source import Source
 HEAD_BYTES = 1024  # enough to hold the first key
 
 _MAGIC = b"\xd6\xfd\xb2\x7e"
-_FIRST_ENTRY = re.compile(rb"\s*\S+ " + _MAGIC)
+_FIRST_ENTRY = re.compile(rb"\S++ " + _MAGIC)
 _IS_COMPACT = {b"compactlattice44": True, b"lattice4": False}  # by the type of arc
 _COUNT = Struct("<I")
 _HEADER = Struct("<iiQqqq")  # version, flags, properties, start, states, arcs
@@ -45,12 +45,13 @@ def binary_lattices(source: Source, stream: IO[bytes]) -> Iterator[tuple[str, st
 
 
 def _key(stream: IO[bytes]) -> str:
+    """Empty at the end of the archive."""
     key = b""
-    while (byte := stream.read(1)) and not (key and byte == b" ") and len(key) < HEAD_BYTES:
-        key += byte.strip()
-    if key and stream.read(len(_MAGIC)) != _MAGIC:
+    while (byte := stream.read(1)) not in (b"", b" ") and len(key) < HEAD_BYTES:
+        key += byte
+    if (key.strip() or byte) and not (key.strip() and stream.read(len(_MAGIC)) == _MAGIC):
         raise InputError("expected a key and a binary lattice; is the archive damaged?")
-    return key.decode(errors="replace")
+    return key.strip().decode(errors="replace")
 
 
 class _Entry:
