@@ -32,10 +32,9 @@ def random_network(symbols):
 
 
 def run(network, symbols, parent, symbol):
-    plan = plan_steps(parent)
-    inputs = network.embeddings[np.append(symbols.end, symbol[plan.read])]
-    states = network.states(inputs, plan, np.zeros(2 * SIZE))
-    return network.probabilities(states, plan.step, symbol, symbols)[0]
+    plan = plan_steps(parent, symbol, symbols.end)
+    states = network.states(plan, np.zeros((0, 0), np.uint8), {}, np.zeros(2 * SIZE))
+    return network.probabilities(states, plan, symbol, symbols)[0]
 
 
 def plain_probability(network, symbols, history, symbol):

@@ -1,8 +1,8 @@
 """What the network is told about a whole utterance. Each cue has an embedding of its own."""
 
 import math
-from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Container, Mapping
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 from rescorer.features.clock import CLOCK_FEATURES, HOUR, WEEKDAY, clock_features
@@ -54,32 +54,38 @@ class Earlier(NamedTuple):
 
 
 def cues_of(
-    record: Record, earlier: Earlier, region_rooms: Mapping[str, str]
-) -> Iterator[tuple[Cue, float]]:
-    """Each cue with its weight."""
-    if record.prompt:
+    record: Record,
+    earlier: Earlier,
+    region_rooms: Mapping[str, str],
+    sources: Container[str] = SOURCES,
+) -> dict[tuple[str, str], float]:
+    """The weight of each cue. Those that are not of these `sources` may be left out."""
+    cues: dict[tuple[str, str], float] = {}
+    if record.prompt and "prompt" in sources:
         words = normalise(record.prompt).split()[-_PROMPT_WORDS:]
         grams = dict.fromkeys([*words, *map(" ".join, pairwise(words))])
-        yield from ((Cue("prompt", gram), len(grams) ** -0.5) for gram in grams)
+        cues = dict.fromkeys(zip(repeat("prompt"), grams), max(len(grams), 1) ** -0.5)
     if record.speaker is not None:
-        yield Cue("speaker", str(record.speaker)), 1
+        cues["speaker", str(record.speaker)] = 1
         if (speaker := speaker_hash(record.speaker)) in earlier.speakers:
-            yield Cue("last_spoke", str(earlier.speakers.index(speaker))), 1
+            cues["last_spoke", str(earlier.speakers.index(speaker))] = 1
         elif earlier.speakers:
-            yield Cue("last_spoke", "long ago"), 1
+            cues["last_spoke", "long ago"] = 1
     if record.offset is not None:
         for source, then in (("since_start", earlier.start), ("since_end", earlier.end)):
             if math.isfinite(then):  # Bins are narrow near 0, and negative for an overlap.
-                yield Cue(source, str(round(2 * math.asinh(4 * (record.offset - then))))), 1
-    if record.timestamp:
+                cues[source, str(round(2 * math.asinh(4 * (record.offset - then))))] = 1
+    if record.timestamp and "clock" in sources:
         # No dates: they would name the conversation, and never come again.
         clock = clock_features(record.timestamp)
-        yield Cue("clock", "weekend" if clock[WEEKDAY] >= 5 else "weekday"), 0.5
+        cues["clock", "weekend" if clock[WEEKDAY] >= 5 else "weekday"] = 0.5
         if not math.isnan(clock[HOUR]):
-            yield Cue("clock", f"hour {int(clock[HOUR])}"), 0.5
+            cues["clock", f"hour {int(clock[HOUR])}"] = 0.5
             for name, nearness in zip(CLOCK_FEATURES[HOUR + 1 :], clock[HOUR + 1 :], strict=True):
-                yield Cue("clock", name), 0.25 * nearness
-    active = active_regions(record) or []
-    yield from ((Cue("region", region), len(active) ** -0.5) for region in active)
-    for room, share in room_weights(record, active, region_rooms).items():
-        yield Cue("room", room), share
+                cues["clock", name] = 0.25 * nearness
+    if "region" in sources or "room" in sources:
+        active = active_regions(record) or []
+        cues |= {("region", region): len(active) ** -0.5 for region in active}
+        rooms = room_weights(record, active, region_rooms)
+        cues |= {("room", room): share for room, share in rooms.items()}
+    return cues

@@ -43,9 +43,9 @@ class Inputs:
             means = mean_durations(tokens, job.ngram.vocabulary.words)
         region_rooms = checked_region_rooms(job.settings.get("region_rooms", {}))
         counts = Counter(
-            cue
+            Cue(*cue)
             for index, earlier in turns_of(job.train, conversations)
-            for cue, _ in cues_of(job.train.records[index], earlier, region_rooms)
+            for cue in cues_of(job.train.records[index], earlier, region_rooms)
         )
         # A speaker's name helps only where speakers come again, as dev then shows.
         returning = {str(record.speaker) for record in job.dev.records}
@@ -71,8 +71,8 @@ class Inputs:
 
     def cue_weights(self, record: Record, earlier: Earlier) -> dict[int, float]:
         """The weights of the known cues, by their place in `cues`."""
-        rows, cues = self._cue_rows, cues_of(record, earlier, self.region_rooms)
-        return {rows[cue]: weight for cue, weight in cues if cue in rows}
+        rows, cues = self._cue_rows, cues_of(record, earlier, self.region_rooms, self._sources)
+        return {rows[cue]: weight for cue, weight in cues.items() if cue in rows}
 
     def prosody(self, tokens: Tokens) -> np.ndarray:
         if not self.timed:
@@ -80,7 +80,16 @@ class Inputs:
         return prosody_rows(tokens, self.mean_durations)
 
     @cached_property
-    def _cue_rows(self) -> dict[Cue, int]:
+    def cue_uses(self) -> list[str]:
+        """For each cue, its source's name in `context_used`."""
+        return [SOURCES[cue.source].used for cue in self.cues]
+
+    @cached_property
+    def _sources(self) -> set[str]:
+        return {cue.source for cue in self.cues}
+
+    @cached_property
+    def _cue_rows(self) -> dict[tuple[str, str], int]:
         return {cue: row for row, cue in enumerate(self.cues)}
 
 

@@ -11,14 +11,14 @@ _EXP_RANGE = np.float32(40)
 
 @arithmetic
 def multiply(rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    """`out[: len(rows), : len(weights)] = rows @ weights.T`, in tiles of 2 by 4 registers."""
+    """`rows @ weights.T`, in tiles of 2 by 4 registers. `rows` and `out` may be wider than that."""
     last_row, last_unit = len(rows) - 1, len(weights) - 1
     for p in range(0, len(weights), 4):
         q, r, s = min(p + 1, last_unit), min(p + 2, last_unit), min(p + 3, last_unit)
         for a in range(0, len(rows), 2):
             b = min(a + 1, last_row)
             ap = aq = ar = as_ = bp = bq = br = bs = _ZERO
-            for k in range(rows.shape[1]):
+            for k in range(weights.shape[1]):
                 ap += rows[a, k] * weights[p, k]
                 aq += rows[a, k] * weights[q, k]
                 ar += rows[a, k] * weights[r, k]
@@ -32,32 +32,62 @@ def multiply(rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
 
 
 @arithmetic
+def constant_term(
+    cues: np.ndarray, rows: np.ndarray, amounts: np.ndarray, weights: np.ndarray, bias: np.ndarray
+) -> np.ndarray:
+    """`weights @ (amounts @ cues[rows]) + bias`."""
+    summed, term = np.zeros((1, cues.shape[1]), np.float32), np.empty((1, len(bias)), np.float32)
+    for cue in range(len(rows)):
+        for unit in range(cues.shape[1]):
+            summed[0, unit] += amounts[cue] * cues[rows[cue], unit]
+    multiply(summed, weights, term)
+    _add(bias, term[0])
+    return term[0]
+
+
+@arithmetic
 def recur(
-    inputs: np.ndarray,
     source: np.ndarray,
-    weights: np.ndarray,
-    bias: np.ndarray,
+    previous: np.ndarray,
+    prosody: np.ndarray,
+    constant: np.ndarray,
+    by_symbol: np.ndarray,
+    by_prosody: np.ndarray,
+    embeddings: np.ndarray,
+    input_weights: np.ndarray,
+    hidden_weights: np.ndarray,
     states: np.ndarray,
 ) -> None:
-    """Fill `states[step + 1]` from `inputs[step]` and `states[source[step]]`.
+    """Fill `states[step + 1]` from `states[source[step]]`, and the symbol and prosody of the step.
 
-    A state is the hidden vector, then the cell. Adjacent steps that do not wait for each other
-    share one pass over the weights.
+    A state is the hidden vector, then the cell. The gates' sums have a `constant` term, and one
+    from each of those three. Adjacent steps with one source share its term, and sources that do
+    not wait for each other share one pass over the weights.
     """
-    width, size = inputs.shape[1], states.shape[1] // 2
-    joined = np.empty((_BLOCK, width + size), np.float32)
-    gates = np.empty((_BLOCK, 4 * size), np.float32)
-    first = 0
+    hidden = np.empty((_BLOCK, hidden_weights.shape[1]), np.float32)
+    by_source = np.empty((_BLOCK, len(constant)), np.float32)
+    gates, first = np.empty((1, len(constant)), np.float32), 0
     while first < len(source):
-        count = 0
-        while count < _BLOCK and first + count < len(source) and source[first + count] <= first:
-            _copy(inputs[first + count], joined[count, :width])
-            _copy(states[source[first + count], :size], joined[count, width:])
-            count += 1
-        multiply(joined[:count], weights, gates)
-        for row in range(count):
-            _update(gates[row], bias, states[source[first + row], size:], states[first + row + 1])
-        first += count
+        count, last = 0, first
+        while last < len(source) and source[last] <= first and count < _BLOCK:
+            if last == first or source[last] != source[last - 1]:
+                _copy(states[source[last]], hidden[count])
+                count += 1
+            last += 1
+        multiply(hidden[:count], hidden_weights, by_source)
+        row = 0
+        for step in range(first, last):
+            row += step > first and source[step] != source[step - 1]
+            symbol = previous[step]
+            if symbol < len(by_symbol):
+                _copy(by_symbol[symbol], gates[0])
+            else:
+                multiply(embeddings[symbol : symbol + 1], input_weights, gates)
+            for feature in range(prosody.shape[1]):
+                _add(by_prosody[prosody[step, feature]], gates[0])
+            _add(by_source[row], gates[0])
+            _update(gates[0], constant, states[source[step], hidden.shape[1] :], states[step + 1])
+        first = last
 
 
 @arithmetic
@@ -84,19 +114,19 @@ def softmax_at(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Entries of `softmax(outputs @ table.T + bias)`, and the entropy of each entry's row.
 
-    `by_row` sorts the entries by row. Only the rows that they name are computed.
+    `by_row` lists the entries that are wanted, in order of row. Only their rows are computed.
     """
-    probability, entropy = np.empty(len(row)), np.empty(len(row))
+    probability, entropy = np.ones(len(row)), np.zeros(len(row))
     chosen = np.empty((_BLOCK, outputs.shape[1]), np.float32)
     logits = np.empty((_BLOCK, len(table)), np.float32)
     bounds = np.empty(_BLOCK + 1, np.int64)
     entry = 0
-    while entry < len(row):
+    while entry < len(by_row):
         count, bounds[0] = 0, entry
-        while count < _BLOCK and entry < len(row):
+        while count < _BLOCK and entry < len(by_row):
             current = row[by_row[entry]]
             _copy(outputs[current], chosen[count])
-            while entry < len(row) and row[by_row[entry]] == current:
+            while entry < len(by_row) and row[by_row[entry]] == current:
                 entry += 1
             count += 1
             bounds[count] = entry
@@ -126,8 +156,14 @@ def _exponentiate(logits: np.ndarray, bias: np.ndarray) -> tuple[float, float]:
 
 @inner
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for index in range(len(source)):
+    for index in range(len(target)):
         target[index] = source[index]
+
+
+@inner
+def _add(source: np.ndarray, target: np.ndarray) -> None:
+    for index in range(len(target)):
+        target[index] += source[index]
 
 
 @inner

@@ -1,7 +1,7 @@
 """The recurrent network as a part of the language model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import msgspec
@@ -22,8 +22,9 @@ _TRAINING_TOKENS = 6_000_000  # in all passes together
 _DEV_TOKENS = 100_000
 
 _MOST_TOKENS = 100_000  # in one record; each takes some kilobytes
-_LARGEST_CELL = 1000  # so that a carried state fits float16
+_LARGEST_CELL = np.float32(1000)  # so that a carried state fits float16
 
+_NO_PROSODY = np.zeros((0, 0), np.uint8)
 _CARRIED = msgspec.msgpack.Decoder(tuple[Earlier, bytes])
 
 
@@ -63,29 +64,30 @@ class Neural(Part):
         inputs, network, symbols = self.inputs, self.network, self.inputs.symbols
         earlier, initial = self._recall(moment.carried.get(self.name))
         cues = inputs.cue_weights(moment.record, earlier)
-        symbol = symbols.of_word[tokens.word]
-        plan = plan_steps(tokens.parent)
-        previous = np.append(symbols.end, symbol[plan.read])
-        prosody = inputs.prosody(tokens)[plan.predicted]
-        states = network.states(network.embed(previous, prosody, cues), plan, initial)
-        probability, entropy = network.probabilities(states, plan.step, symbol, symbols)
-        probability *= symbols.share[tokens.word]
+        symbol = symbols.of_word.take(tokens.word)
+        plan = plan_steps(tokens.parent, symbol, symbols.end)
+        prosody = inputs.prosody(tokens).take(plan.predicted, axis=0)
+        is_timed = inputs.timed and bool(prosody.any())
+        states = network.states(plan, prosody if is_timed else _NO_PROSODY, cues, initial)
+        probability, entropy = network.probabilities(states, plan, symbol, symbols)
+        probability *= symbols.share.take(tokens.word)
 
         def carry(leaf: int) -> bytes:
-            state = states[plan.step[leaf]].clip(-_LARGEST_CELL, _LARGEST_CELL).astype("<f2")
+            state = np.maximum(np.minimum(states[plan.step[leaf]], _LARGEST_CELL), -_LARGEST_CELL)
             now = earlier.followed_by(moment.record, seconds_spoken(tokens, leaf))
-            return msgspec.msgpack.encode((now, state.tobytes()))
+            return msgspec.msgpack.encode((now, state.astype("<f2").tobytes()))
 
-        used = [self.name, *(SOURCES[inputs.cues[row].source].used for row in cues)]
-        used += ["memory"] * bool(earlier.speakers) + ["prosody"] * bool(prosody.any())
-        evidence = np.column_stack([entropy, previous[plan.step] == symbols.rare])
+        used = [self.name, *map(inputs.cue_uses.__getitem__, cues)]
+        used += ["memory"] * bool(earlier.speakers) + ["prosody"] * is_timed
+        evidence = np.empty((len(symbol), 2))
+        evidence[:, 0], evidence[:, 1] = entropy, plan.previous.take(plan.step) == symbols.rare
         mixture = Mixture(self.name, probability, evidence)
         return Prediction([mixture], list(dict.fromkeys(used)), carry if inputs.remembers else None)
 
     @property
     def reads(self) -> Sequence[str]:
-        fields = {SOURCES[cue.source].field for cue in self.inputs.cues}
-        return sorted(fields | {"conversation"} if self.inputs.remembers else fields)
+        read = {SOURCES[cue.source].field for cue in self.inputs.cues}
+        return sorted(read | {"conversation"} if self.inputs.remembers else read)
 
     @property
     def timed(self) -> bool:  # type: ignore[override]
@@ -98,7 +100,7 @@ class Neural(Part):
     def describe(self, words: Sequence[str]) -> dict[str, Any]:
         return {
             "units": self.network.state_size // 2,
-            "parameters": sum(array.size for array in vars(self.network).values()),
+            "parameters": sum(getattr(self.network, one.name).size for one in fields(Network)),
             "words": int(np.count_nonzero(self.inputs.symbols.of_word > self.inputs.symbols.end)),
             "cues": sorted({cue.source for cue in self.inputs.cues}),
             "word_times": self.inputs.timed,
