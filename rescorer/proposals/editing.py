@@ -3,9 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +12,6 @@ from rescorer.proposals.candidates import Edit
 from rescorer.records import Hypothesis, Word
 from rescorer.results import Change
 from rescorer.text.alignment import GAP, align
-from rescorer.text.normalisation import normalise
 from rescorer.text.scripts import is_cut, join_words
 from rescorer.text.spans import Span, word_spans
 
@@ -22,21 +19,17 @@ _SENTENCE_END = re.compile(r"[.!?…]")
 _PAUSE = re.compile(r"[,;:]?\s+")
 
 
-class _Splice(NamedTuple):
-    """Characters [begin, end) of a written text, and what is to stand there."""
-
-    begin: int
-    end: int
-    text: str
+_Splice = tuple[int, int, str]  # characters [begin, end) of a text, and what is to stand there
 
 
 class Editor:
     """One hypothesis, ready for any number of edited copies."""
 
     def __init__(self, hypothesis: Hypothesis) -> None:
-        self._hypothesis = hypothesis
-        text, is_bare = hypothesis.text, not (hypothesis.display or hypothesis.words)
-        self._is_plain = is_bare and text.isascii() and text == normalise(text)
+        self._text, self._words = _Written(hypothesis.text), hypothesis.words
+        self._display = _Written(hypothesis.display, self._text) if hypothesis.display else None
+        listed = " ".join([word.word for word in self._words]) if self._words else None
+        self._listed = None if listed is None else _Written(listed, self._text)
 
     @property
     def spans(self) -> list[Span]:
@@ -44,58 +37,49 @@ class Editor:
 
     def edited(self, edits: Sequence[Edit]) -> tuple[Hypothesis, list[Change]]:
         """The copy, with no scores, and its edits as results report them."""
-        if self._is_plain:
-            return _edited_plainly(self._hypothesis.text.split(), edits)
+        edits = self._text.untangled(edits) if len(edits) > 1 else edits
         splices, changes = self._text.splices(edits)
         edited = Hypothesis(_spliced(self._text.text, splices))
         if self._display:
             shown_splices, shown_changes = self._display.splices(edits)
             if len(shown_changes) == len(edits):  # else it spells the edited words another way
                 edited.display, changes = _spliced(self._display.text, shown_splices), shown_changes
-        if words := self._hypothesis.words:
+        if self._words and self._listed:
             word_splices, word_changes = self._listed.splices(edits)
             if len(word_changes) == len(edits):
-                edited.words = _spliced_words(words, word_splices)
+                edited.words = _spliced_words(self._words, word_splices)
         return edited, changes
-
-    @cached_property
-    def _text(self) -> "_Written":
-        return _Written(self._hypothesis.text)
-
-    @cached_property
-    def _display(self) -> "_Written | None":
-        display = self._hypothesis.display
-        return _Written(display, self._text) if display else None
-
-    @cached_property
-    def _listed(self) -> "_Written":
-        return _Written(" ".join([word.word for word in self._hypothesis.words or ()]), self._text)
-
-
-def _edited_plainly(words: list[str], edits: Sequence[Edit]) -> tuple[Hypothesis, list[Change]]:
-    """Where there is no case, punctuation or time to keep, which is five times as quick."""
-    kept, changes, done = [], [], 0
-    for start, stop, text, reason in edits:
-        kept += words[done:start]
-        if text:
-            kept.append(text)
-        changes.append(Change(" ".join(words[start:stop]), text, reason))
-        done = stop
-    return Hypothesis(" ".join(kept + words[done:])), changes
 
 
 class _Written:
     """A text and its words' places. Edits count the words of `counted_in`, where that is given."""
 
     def __init__(self, text: str, counted_in: "_Written | None" = None) -> None:
-        self.text, self.spans = text, word_spans(text)
-        self.words = [span.word for span in self.spans]
-        self._shouted = text.isupper() and len(self.words) > 1
+        is_same = counted_in and counted_in.text == text
+        self.text, self.spans = text, counted_in.spans if is_same else word_spans(text)
+        self._has_capitals = not text.islower()
+        self._shouted = text.isupper() and len(self.spans) > 1
         self._spaces_all = is_cut(text)
         self._places: np.ndarray | None = None  # for each counted word: ours, or GAP
-        if counted_in and counted_in.words != self.words:
-            pairs = align(keys_of(counted_in.words), keys_of(self.words))
-            self._places = pairs[pairs[:, 0] != GAP, 1]
+        if counted_in and not is_same:
+            counted, ours = ([span.word for span in one.spans] for one in (counted_in, self))
+            if counted != ours:
+                pairs = align(keys_of(counted), keys_of(ours))
+                self._places = pairs[pairs[:, 0] != GAP, 1]
+
+    def untangled(self, edits: Sequence[Edit]) -> list[Edit]:
+        """Two edits that would each write the same space or capital become one."""
+        kept = [edits[0]]
+        for edit in edits[1:]:
+            last = kept[-1]
+            if last.stop == edit.start and (
+                (last.start == last.stop and not edit.text)
+                or (not last.text and self._opens_sentence(last.start))
+            ):
+                kept[-1] = (edit if edit.text else last)._replace(start=last.start, stop=edit.stop)
+            else:
+                kept.append(edit)
+        return kept
 
     def splices(self, edits: Sequence[Edit]) -> tuple[list[_Splice], list[Change]]:
         """An edit to words that this text lacks is left out."""
@@ -105,53 +89,55 @@ class _Written:
                 start, stop = _carried_over(self._places, start, stop)
                 if start == GAP:
                     continue
-            spans = self.spans[start:stop]
-            before = self.text[spans[0].start : spans[-1].end] if spans else ""
-            after = self._as_written(text, start, before)
-            begin, end, written = self._splice(start, spans, after)
-            splices.append(_Splice(max(begin, done), max(end, done), written))
-            changes.append(Change(before, after, reason))
-            done = splices[-1].end
+            begin, end = (self.spans[start][1], self.spans[stop - 1][2]) if start < stop else (0, 0)
+            before = self.text[begin:end]
+            if self._has_capitals and text.islower():
+                text = self._in_case(text, start, before)
+            written = text = text if text.isascii() else self._spaced(text)
+            if start == stop:
+                begin, end, written = self._insertion(start, text)
+            elif not text:
+                begin, end, written = self._deletion(start, stop)
+            if begin < done:
+                begin, end = done, max(end, done)
+            splices.append((begin, end, written))
+            changes.append(Change(before, text, reason))
+            done = end
         return splices, changes
 
-    def _splice(self, start: int, spans: list[Span], text: str) -> _Splice:
-        if spans and text:
-            return _Splice(spans[0].start, spans[-1].end, text)
-        if spans:
-            return self._deletion(start, spans)
-        if start:
-            end = self.spans[start - 1].end
-            return _Splice(end, end, self._spaced(f"{self.text[end - 1]} {text}")[1:])
+    def _insertion(self, word: int, text: str) -> _Splice:
+        if word:
+            end = self.spans[word - 1].end
+            return end, end, self._spaced(f"{self.text[end - 1]} {text}")[1:]
         if not self.spans:
-            return _Splice(0, len(self.text), text)
+            return 0, len(self.text), text
         begin = self.spans[0].start
-        return _Splice(begin, begin, self._spaced(f"{text} {self.text[begin]}")[:-1])
+        return begin, begin, self._spaced(f"{text} {self.text[begin]}")[:-1]
 
-    def _deletion(self, start: int, spans: list[Span]) -> _Splice:
+    def _deletion(self, start: int, stop: int) -> _Splice:
         """The words go with the space on one side. A sentence still opens with a capital."""
-        begin, end, stop = spans[0].start, spans[-1].end, start + len(spans)
+        begin, end = self.spans[start].start, self.spans[stop - 1].end
         if not self._opens_sentence(start):
-            return _Splice(self._before(begin, " ,;:"), end, "")
+            return self._before(begin, " ,;:"), end, ""
         if stop == len(self.spans):
-            return _Splice(self._before(begin, " "), len(self.text), "")
+            return self._before(begin, " "), len(self.text), ""
         following = self.spans[stop].start
         if not self.text[begin].isupper() or not _PAUSE.fullmatch(self.text, end, following):
-            return _Splice(begin, following, "")
-        return _Splice(begin, following + 1, self.text[following].upper())
+            return begin, following, ""
+        return begin, following + 1, self.text[following].upper()
 
     def _before(self, place: int, marks: str) -> int:
         while place and self.text[place - 1] in marks:
             place -= 1
         return place
 
-    def _as_written(self, text: str, start: int, replaced: str) -> str:
-        if not text.islower():
-            return self._spaced(text)
+    def _in_case(self, text: str, start: int, replaced: str) -> str:
+        """Words in lower case, as they are written in this place."""
         if self._shouted or (replaced.isupper() and replaced == self.text and len(replaced) > 1):
             return text.upper()
         first = replaced or (self.text[self.spans[0].start] if self.spans and not start else "")
         opens = first[:1].isupper() and self._opens_sentence(start)
-        return self._spaced(text[0].upper() + text[1:] if opens else text)
+        return text[0].upper() + text[1:] if opens else text
 
     def _spaced(self, text: str) -> str:
         """Without spaces beside Chinese and the like, unless the decoder writes them."""
@@ -160,8 +146,9 @@ class _Written:
     def _opens_sentence(self, word: int) -> bool:
         if word == 0:
             return True
-        gap = self.spans[word - 1].end, self.spans[word].start
-        return bool(_SENTENCE_END.search(self.text, *gap))
+        return bool(
+            _SENTENCE_END.search(self.text, self.spans[word - 1].end, self.spans[word].start)
+        )
 
 
 def _carried_over(places: np.ndarray, start: int, stop: int) -> tuple[int, int]:
@@ -175,10 +162,10 @@ def _carried_over(places: np.ndarray, start: int, stop: int) -> tuple[int, int]:
 
 def _spliced(text: str, splices: Sequence[_Splice], begin: int = 0, end: int | None = None) -> str:
     pieces: list[str] = []
-    for splice in splices:
-        pieces += text[begin : splice.begin], splice.text
-        begin = splice.end
-    return "".join([*pieces, text[begin:end]])
+    for start, stop, written in splices:
+        pieces += text[begin:start], written
+        begin = stop
+    return "".join(pieces) + text[begin:end]
 
 
 def _spliced_words(words: list[Word], splices: list[_Splice]) -> list[Word]:
@@ -187,8 +174,8 @@ def _spliced_words(words: list[Word], splices: list[_Splice]) -> list[Word]:
     starts = [0, *accumulate(len(word.word) + 1 for word in words)]
     groups: list[tuple[int, int, list[_Splice]]] = []  # words [first, last), and their splices
     for splice in splices:
-        first = bisect_right(starts, splice.begin) - 1
-        last = max(bisect_left(starts, splice.end), first + 1)
+        first = bisect_right(starts, splice[0]) - 1
+        last = max(bisect_left(starts, splice[1]), first + 1)
         if groups and first < groups[-1][1]:
             groups[-1] = groups[-1][0], last, [*groups[-1][2], splice]
         else:

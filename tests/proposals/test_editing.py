@@ -36,6 +36,20 @@ def test_an_edit_keeps_the_case_and_punctuation_around_it(text, edit, right):
     assert edited(Hypothesis(text), edit)[0].text == right
 
 
+@pytest.mark.parametrize(
+    ("text", "edits", "right"),
+    [
+        ("Uh, them the fan.", [(0, 1, ""), (1, 2, "dim")], "Dim the fan."),
+        ("No. Uh um yes.", [(1, 2, ""), (2, 3, "")], "No. Yes."),
+        ("uh food", [(0, 1, ""), (1, 1, "thai")], "thai food"),
+        ("Uh.", [(0, 0, "yes"), (0, 1, "")], "Yes."),
+        ("Yes uh. Um no.", [(1, 2, ""), (2, 3, "")], "Yes. No."),
+    ],
+)
+def test_edits_that_touch_leave_whole_words(text, edits, right):
+    assert edited(Hypothesis(text), *edits)[0].text == right
+
+
 def test_new_words_take_the_times_of_the_old_and_the_others_are_untouched():
     words = [
         Word(word, at, at + 1, None, 0.5)
