@@ -79,7 +79,7 @@ def _entries(scored: Scored, decision: Decision, indexes: Sequence[int]) -> list
             words[at],
             words[at] is not hypotheses[at].words,
             scored.matched[at] if scored.matched else None,
-            candidates.recased.get(at) if at < decoded else candidates.changes[at - decoded],
+            candidates.changes.get(at),
         )
         for at in indexes
     ]

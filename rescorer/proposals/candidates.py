@@ -1,6 +1,7 @@
 """The texts that compete for one record: the decoder's own, and those proposed as edits to them."""
 
 from collections.abc import Mapping, Sequence
+from math import exp
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -58,12 +59,12 @@ class Candidates(NamedTuple):
     scores: Mapping[str, np.ndarray]  # by column name, float64; those that are known so far
     warnings: Sequence[str] = ()
     proposals: Sequence[Proposal] = ()  # one for each proposed hypothesis
-    changes: Sequence[list[Change]] = ()  # likewise: its edits, as they are reported
+    # The edits as results report them, by candidate. The decoder's have some only if recased.
+    changes: Mapping[int, list[Change]] = MappingProxyType({})
     leads: Sequence[Lead] = ()
     spoken: Spoken | None = None  # the language model's words, where they are not the written ones
     combination: Combination | None = None
     differences: np.ndarray | None = None  # for tuning the guard; see columns/guard.py
-    recased: Mapping[int, list[Change]] = MappingProxyType({})  # edits to the decoder's, in place
 
     @property
     def decoded(self) -> int:
@@ -84,5 +85,9 @@ class Candidates(NamedTuple):
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    shares = np.exp(scores - scores.max())
-    return shares / shares.sum()
+    """For a handful of scores, where NumPy's calls would cost more than the arithmetic."""
+    values = scores.tolist()
+    highest = max(values)
+    masses = [exp(value - highest) for value in values]
+    total = sum(masses)
+    return np.array([mass / total for mass in masses])

@@ -9,23 +9,24 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from rescorer.features.keys import keys_of, split_keys
+from rescorer.features.keys import split_keys
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
 from rescorer.proposals.candidates import Candidates, Edit, Proposal, softmax
 from rescorer.proposals.differences import differing_runs, edits_between, edits_in_turn, shifted
 from rescorer.proposals.proposer import Proposer
 from rescorer.proposals.rewriting import (
-    HASH,
-    RULE,
+    CLOSING,
+    OPENING,
+    REWRITE,
     RuleTable,
     best_supported,
-    rewrites,
-    text_hashes,
+    with_rewrites,
 )
 from rescorer.text.normalisation import join_lines, normalise
 from rescorer.text.scripts import cut, has_unspaced
 from rescorer.text.spans import word_spans
+from rescorer.tokens import Sentences
 
 Phrase = tuple[str, ...]
 
@@ -34,13 +35,13 @@ MOST_PROPOSALS = 24
 ORIGIN = "correction"
 
 _REASON = "the recognizer often makes this mistake"
-_BEGIN, _END = "<s>", "</s>"
 _LONGEST = 5  # words on either side of a rule
 _LEAST_COUNT = 2
 _LEAST_RATE = 0.005
 _DOUBT = 3  # added to a pattern's count, so that a rule seen twice in two is not certain
 _MOST_RULES = 100_000
 _REVISITED = 3  # proposals that are corrected a second time
+_NO_REWRITES = np.empty(0, REWRITE)
 
 
 class Rule(NamedTuple):
@@ -51,10 +52,12 @@ class Rule(NamedTuple):
 
 
 class _Draft(NamedTuple):
-    words: Phrase
-    source: int  # the decoder's text that it was made from
-    rate: float  # the product of its rules' rates
-    edits: tuple[Edit, ...]  # that made it
+    """One of the decoder's texts, corrected once."""
+
+    source: int
+    words: Phrase  # with its marks
+    rate: float
+    edits: tuple[Edit, ...]
 
 
 @dataclass(frozen=True)
@@ -84,47 +87,44 @@ class Corrections:
         )
         return cls([rule for rule in rules if rule.rate >= _LEAST_RATE])
 
-    def propose(self, texts: Sequence[str], shares: Sequence[float]) -> list[Proposal]:
-        """The likeliest texts that `texts` lack. `shares` says how far each of those is trusted.
+    def propose(
+        self, texts: Sequence[str], sentences: Sentences, shares: np.ndarray
+    ) -> list[Proposal]:
+        """The likeliest texts that `texts` lack. `sentences` are their keys, and `shares` says how
+        far each of the first few is trusted.
 
         The evidence for each is the rate of its best rule (or of two in turn), its support from
         all the texts that lead to it, and how many times the rule was seen.
         """
-        marked = list(map(_in_whole_words if self._has_whole_words else _marked, texts))
-        keys, bounds = split_keys(join_lines(map(" ".join, marked)), len(marked))
-        known = text_hashes(keys, bounds)
-        drafts = [_Draft(words, source, 1.0, ()) for source, words in enumerate(marked[:SOURCES])]
-        found = [
-            rewrites(*self._table, keys[bounds[at] : bounds[at + 1]]) for at in range(len(drafts))
-        ]
-        for draft, begin, end, rule, _ in self._leaders(drafts, found, shares, known, _REVISITED):
-            edits, rate = self._edits_of(rule, begin), self.rules[rule].rate
-            drafts.append(_Draft(self._spliced(draft, begin, end, rule), draft.source, rate, edits))
-            found.append(rewrites(*self._table, keys_of(drafts[-1].words)))
+        mark = _in_whole_words if self._has_whole_words else _marked
+        if self._has_whole_words:
+            sentences = _sentences_of(list(map(mark, texts)))
+        found = with_rewrites(_NO_REWRITES, *self._table, *sentences, shares, 0)
+        drafts, trust, marked = [], [], {}
+        for _, source, begin, rule, _ in best_supported(found, *sentences, _REVISITED).tolist():
+            marked[source] = marked.get(source) or mark(texts[source])
+            one = self.rules[rule]
+            words, edits = _applied(one, marked[source], begin), _edits_at(*one[:2], begin)
+            drafts.append(_Draft(source, words, one.rate, edits))
+            trust.append(one.rate * shares.item(source))
+        again = _sentences_of([draft.words for draft in drafts])
+        found = with_rewrites(found, *self._table, *again, np.array(trust), SOURCES)
         proposals = []
-        for draft, begin, end, rule, support in self._leaders(
-            drafts, found, shares, known, MOST_PROPOSALS
-        ):
-            old, edits = marked[draft.source][1:-1], self._edits_of(rule, begin)
-            if draft.edits and not (
-                edits := edits_in_turn(draft.edits, edits, len(draft.words) - 2 - len(old))
-            ):
-                edits = edits_between(old, self._spliced(draft, begin, end, rule)[1:-1], _REASON)
+        for _, source, begin, rule, support in best_supported(
+            found, *sentences, MOST_PROPOSALS
+        ).tolist():
+            heard, meant, times, rate = one = self.rules[rule]
+            edits = _edits_at(heard, meant, begin)
+            if source >= SOURCES:
+                source, words, first_rate, first = drafts[source - SOURCES]
+                old, rate = marked[source], first_rate * rate
+                edits = edits_in_turn(first, edits, len(words) - len(old)) or edits_between(
+                    old[1:-1], _applied(one, words, begin)[1:-1], _REASON
+                )
             if self._has_whole_words:
-                edits = _by_character(edits, old)
-            _, _, times, rate = self.rules[rule]
-            proposals.append(
-                Proposal(draft.source, edits, ORIGIN, (draft.rate * rate, support, times))
-            )
+                edits = _by_character(edits, mark(texts[source])[1:-1])
+            proposals.append(Proposal(source, edits, ORIGIN, (rate, support, times)))
         return proposals
-
-    def _spliced(self, draft: _Draft, begin: int, end: int, rule: int) -> Phrase:
-        return (*draft.words[:begin], *self.rules[rule].meant.split(), *draft.words[end:])
-
-    def _edits_of(self, rule: int, begin: int) -> tuple[Edit, ...]:
-        """What a rule changes where it matches at `begin`, which counts the opening mark."""
-        heard, meant, _, _ = self.rules[rule]
-        return _edits_at(heard, meant, begin - 1)
 
     @cached_property
     def _has_whole_words(self) -> bool:
@@ -133,34 +133,10 @@ class Corrections:
             cut(words) != words for rule in self.rules for words in rule[:2] if not words.isascii()
         )
 
-    def _leaders(
-        self,
-        drafts: list[_Draft],
-        found: list[np.ndarray],
-        shares: Sequence[float],
-        known: np.ndarray,
-        most: int,
-    ) -> list[tuple[_Draft, int, int, int, float]]:
-        """The best supported of the rewrites `found` for each draft: the draft, the span of
-        its words, the rule that rewrites them, and the support."""
-        rows, owner = np.concatenate(found), np.repeat(range(len(drafts)), list(map(len, found)))
-        trust = np.array([draft.rate * shares[draft.source] for draft in drafts])
-        weights = trust[owner] * self._rates[rows[:, RULE]]
-        best, support = best_supported(rows[:, HASH].copy(), weights, known, most)
-        chosen = zip(rows[best].tolist(), owner[best].tolist(), support.tolist(), strict=True)
-        return [
-            (drafts[at], begin, end, rule, total) for (_, begin, end, rule), at, total in chosen
-        ]
-
-    @cached_property
-    def _rates(self) -> np.ndarray:
-        return np.array([rule.rate for rule in self.rules], float)
-
     @cached_property
     def _table(self) -> RuleTable:
-        heard, meant = [rule.heard for rule in self.rules], [rule.meant for rule in self.rules]
-        times = np.array([rule.times for rule in self.rules])
-        return RuleTable.of(heard, meant, np.argsort(np.lexsort([times, self._rates])))
+        heard, meant, times, rates = ([rule[at] for rule in self.rules] for at in range(4))
+        return RuleTable.of(heard, meant, rates, times)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,13 +149,23 @@ class Corrector(Proposer):
     sharpness: float
 
     def propose(self, candidates: Candidates, moment: Moment, lm: LanguageModel) -> list[Proposal]:
-        shares = softmax(self.sharpness * candidates.scores["first_pass"][:SOURCES]).tolist()
-        return self.corrections.propose([one.text for one in candidates.hypotheses], shares)
+        shares = softmax(self.sharpness * candidates.scores["first_pass"][:SOURCES])
+        texts = [one.text for one in candidates.hypotheses]
+        return self.corrections.propose(texts, candidates.sentences, shares)
+
+
+def _applied(rule: Rule, marked: Phrase, begin: int) -> Phrase:
+    return (*marked[:begin], *rule.meant.split(), *marked[begin + len(rule.heard.split()) :])
 
 
 @lru_cache(maxsize=1 << 14)
-def _edits_at(heard: str, meant: str, start: int) -> tuple[Edit, ...]:
-    return shifted(edits_between(heard.split(), meant.split(), _REASON), start)
+def _edits_at(heard: str, meant: str, begin: int) -> tuple[Edit, ...]:
+    """What a rule changes where it matches at `begin`, which counts the opening mark."""
+    return shifted(edits_between(heard.split(), meant.split(), _REASON), begin - 1)
+
+
+def _sentences_of(marked: Sequence[Phrase]) -> Sentences:
+    return Sentences(*split_keys(join_lines([" ".join(one[1:-1]) for one in marked]), len(marked)))
 
 
 def _by_character(edits: tuple[Edit, ...], words: Phrase) -> tuple[Edit, ...]:
@@ -188,7 +174,7 @@ def _by_character(edits: tuple[Edit, ...], words: Phrase) -> tuple[Edit, ...]:
 
 
 def _marked(text: str) -> Phrase:
-    return (_BEGIN, *normalise(text).split(), _END)
+    return (OPENING, *normalise(text).split(), CLOSING)
 
 
 def _in_whole_words(text: str) -> Phrase:
@@ -198,7 +184,7 @@ def _in_whole_words(text: str) -> Phrase:
         is_character = has_unspaced(word)
         words.append(words.pop() + word if is_character and start == done else word)
         done = end if is_character else -1
-    return (_BEGIN, *words, _END)
+    return (OPENING, *words, CLOSING)
 
 
 def _spans(words: Phrase) -> Iterator[Phrase]:

@@ -29,6 +29,15 @@ def distances(reference: np.ndarray, sentences: Sentences) -> np.ndarray:
     return found
 
 
+def distances_from_first(count: int, sentences: Sentences) -> np.ndarray:
+    """A row of `distances` from each of the first `count` sentences."""
+    keys, bounds = sentences
+    limits.ALIGNMENT.check(bounds.item(count) * len(keys) / max(count, 1))
+    found = np.empty((count, len(bounds) - 1), np.int64)
+    _distance_rows(keys, bounds, np.empty(len(keys), np.int8), found)
+    return found
+
+
 def pairwise_distances(sentences: Sentences) -> np.ndarray:
     """The symmetric matrix of edit distances between sentences."""
     keys, bounds = sentences
@@ -101,6 +110,14 @@ def _distances(
         found[i] = len(a)
         for j in range(len(b)):
             found[i] += slopes[j]
+
+
+@inner
+def _distance_rows(
+    keys: np.ndarray, bounds: np.ndarray, slopes: np.ndarray, found: np.ndarray
+) -> None:
+    for i in range(len(found)):
+        _distances(keys[bounds[i] : bounds[i + 1]], keys, bounds, slopes, found[i])
 
 
 @inner

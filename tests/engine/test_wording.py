@@ -4,10 +4,12 @@ import json
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from rescorer import Rescorer, train
 from rescorer.evaluation.perplexity import perplexity
+from rescorer.features.keys import encode
 from rescorer.proposals.corrections import Corrections, Rule
 from rescorer.proposals.editing import Editor
 from rescorer.records import Hypothesis, parse_record
@@ -154,7 +156,8 @@ def test_a_vocabulary_of_numerals_scores_one_word_for_a_numeral_that_it_lacks(tm
 
 def test_corrections_in_whole_chinese_words_still_apply():
     corrections = Corrections([Rule("攻击 金", "公积金", 5, 0.5)])
-    (proposal,) = corrections.propose(["申请 攻击 金 贷款"], [1.0])
+    texts = ["申请 攻击 金 贷款"]
+    (proposal,) = corrections.propose(texts, encode(texts), np.ones(1))
     edited, _ = Editor(Hypothesis("申请 攻击 金 贷款")).edited(proposal.edits)
     assert edited.text == "申请 公积金 贷款"
 

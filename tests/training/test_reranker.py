@@ -5,6 +5,7 @@ import pytest
 
 from rescorer import Hypothesis, Rescorer, train
 from rescorer.columns.weights import Tuning
+from rescorer.features.keys import encode
 from rescorer.proposals.corrections import Corrections, Rule
 from rescorer.proposals.editing import Editor
 from tests.support.toy import nbest
@@ -81,7 +82,16 @@ def test_rules_cover_substitutions_insertions_and_deletions():
         ("very good", "very good bye"),
     ]:
         editor = Editor(Hypothesis(heard))
-        assert meant in [editor.edited(one.edits)[0].text for one in rules.propose([heard], [1.0])]
+        proposals = rules.propose([heard], encode([heard]), np.ones(1))
+        assert meant in [editor.edited(one.edits)[0].text for one in proposals]
+
+
+@pytest.mark.parametrize(("heard", "places"), [("<s> a", [0]), ("a </s>", [2]), ("a", [0, 1, 2])])
+def test_a_rule_can_tell_the_ends_of_a_text(heard, places):
+    rules = Corrections([Rule(heard, heard.replace("a", "b"), 5, 0.5)])
+    proposals = rules.propose(["a a a"], encode(["a a a"]), np.ones(1))
+    assert [one.edits[0].start for one in proposals[: len(places)]] == places
+    assert len(proposals) == 1 or len(places) > 1
 
 
 def test_a_correction_keeps_the_punctuation_and_reports_its_edit(correcting):

@@ -50,16 +50,19 @@ class Reranker(Column):
     def score(
         self, candidates: Candidates, moment: Moment, weights: Mapping[str, float] | None
     ) -> np.ndarray:
-        # Being rare in general English can earn a reward, but not for a word that no one knows.
-        learned = self.measure_weights
-        reward = min(learned[Measure.GENERAL_LM] + learned[Measure.GENERAL_UNIGRAM], 0)
-        reward *= _RAREST_LOGPROB
-        return self.weigh(self.features(candidates, moment)) - reward * candidates.scores["oov"]
+        learned = self.weigh(self.features(candidates, moment))
+        return learned - self._reward_for_unknown * candidates.scores["oov"]
 
     def weigh(self, features: Features) -> np.ndarray:
         measures, patterns, amounts, bounds = features
-        by_pattern = np.add.reduceat(self.pattern_weights[patterns] * amounts, bounds[:-1])
-        return measures @ self.measure_weights + by_pattern
+        by_pattern = np.add.reduceat(self.pattern_weights.take(patterns) * amounts, bounds[:-1])
+        return measures.dot(self.measure_weights) + by_pattern
+
+    @cached_property
+    def _reward_for_unknown(self) -> float:
+        """Being rare in general English can earn a reward, but not for a word that no one knows."""
+        general = self.measure_weights[[Measure.GENERAL_LM, Measure.GENERAL_UNIGRAM]].sum()
+        return min(float(general), 0) * _RAREST_LOGPROB
 
     @property
     def reads(self) -> Sequence[str]:

@@ -12,6 +12,7 @@ from rescorer.glossary.terms import Terms
 from rescorer.proposals.respelling.evidence import add_evidence
 from rescorer.proposals.respelling.heard import Heard
 from rescorer.proposals.respelling.search import near_pairs
+from rescorer.text.language_tags import claimed, primary
 from rescorer.text.scripts import HAN
 from rescorer.tokens import Sentences
 
@@ -20,7 +21,7 @@ ENGLISH, SPELLING, PINYIN = MANNERS = ("english", "spelling", "pinyin")  # each 
 _LEAST_SIZE = 25  # a lone phrase is no likelier to be said than one of a short list
 _LEAST_TO_TELL = 4  # words
 _SHARES = (UNCOMMON, 0.35), (-14.0, 0.6)  # English has one of these shares of words so common
-_BY_LANGUAGE = {"en": ENGLISH, "eng": ENGLISH, "zh": PINYIN, "cmn": PINYIN, "zho": PINYIN}
+_BY_LANGUAGE = {"en": ENGLISH, "zh": PINYIN, "cmn": PINYIN, "zho": PINYIN}
 _HAN = re.compile(f"[{HAN}]")
 NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
 
@@ -41,9 +42,8 @@ class Survey(NamedTuple):
 
 def manner_of(text: str, keys: np.ndarray, language: str | None) -> str:
     """By the record's language, or else by the script and the words."""
-    code = (language or "und").replace("_", "-").partition("-")[0].lower()
-    if code not in ("und", "mul"):
-        return _BY_LANGUAGE.get(code, SPELLING)
+    if tag := claimed(language):
+        return _BY_LANGUAGE.get(primary(tag), SPELLING)
     if not text.isascii():
         if 2 * len(_HAN.findall(text)) >= len(keys):
             return PINYIN
