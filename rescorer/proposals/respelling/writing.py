@@ -11,11 +11,13 @@ from rescorer.glossary.rarity import RARE, commonness
 from rescorer.glossary.terms import Origin, Terms
 from rescorer.proposals.candidates import Edit
 from rescorer.proposals.respelling.heard import Heard
+from rescorer.proposals.respelling.opposites import are_opposites
 from rescorer.proposals.respelling.survey import NOT_LATIN, SPELLING, Survey
 
 _ENDING = re.compile("['’]?s['’]?$", re.IGNORECASE)
 _HISSING_END = re.compile("(?:[sxz]|[cs]h)$", re.IGNORECASE)
 _NO_DIGIT = re.compile(r"\D")
+_NO_PREFIX = ("a", "an", "in")  # when they stand alone
 _ACROSS_A_PAUSE = 0.12  # the highest cost of an edit that takes out a comma
 _REASONS = {
     Origin.LISTED: "sounds like the phrase “{}”",
@@ -45,12 +47,21 @@ def edit_for(survey: Survey, terms: Terms, pair: np.void) -> Edit | None:
         or bool(NOT_LATIN.search(heard)) != bool(NOT_LATIN.search(said))
         or (terms.origin == Origin.CONVERSATION and is_known_word)
         or (not given and _is_inflection(heard, said, text, survey.manner))
+        or (not given and _is_opposite(survey.heard, said.split(), pair))
         or f" {terms.normal[form]} " in f" {heard} "
         or (pair["has_pause"] and pair["cost"] > _ACROSS_A_PAUSE)
         or _is_shunned(text, survey.glossary)
     ):
         return None
     return Edit(start, stop, text, _REASONS[terms.origin].format(terms.texts[terms.phrase[form]]))
+
+
+def _is_opposite(heard: Heard, term: list[str], pair: np.void) -> bool:
+    """The word before counts too, since it may be a prefix that was written apart."""
+    start, stop = pair["start"] + pair["head"], pair["stop"] - pair["tail"]
+    meant = " ".join(term[pair["head"] : len(term) - pair["tail"]])
+    firsts = [start, start - 1] if start and heard.words[start - 1] not in _NO_PREFIX else [start]
+    return any(are_opposites(" ".join(heard.words[first:stop]), meant) for first in firsts)
 
 
 def _is_inflection(heard: str, term: str, written: str, manner: str) -> bool:
