@@ -16,12 +16,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path, help="the folder that holds data/")
     parser.add_argument("topics", nargs="*", help=f"default: all of {', '.join(topics())}")
+    parser.add_argument("--rows", metavar="REGEX", help="of `interfaces` and `jobs`, only these")
     args = parser.parse_args()
+    options = {"rows": args.rows} if args.rows else {}
+    if options and not {"interfaces", "jobs"} >= set(args.topics or topics()):
+        parser.error("--rows is for the topics `interfaces` and `jobs`")
     for topic in args.topics or topics():
         module = import_module(f"benchmarks.{topic}")
         header = getattr(module, "HEADER", _HEADER)
         print(f"\n## {topic}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
-        for figure in module.measure(args.shared.resolve()):
+        for figure in module.measure(args.shared.resolve(), **options):
             print(f"| {' | '.join(figure)} |", flush=True)
 
 

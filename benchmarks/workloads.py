@@ -22,9 +22,11 @@ class Size(NamedTuple):
     links: int
     seconds: int  # of audio
     phrases: int
+    sentence: int  # words in each source of a combination
+    profile: int  # its phrases, and its feedback records
 
 
-USUAL, TENFOLD = Size(10, 12, 20_000, 5, 20), Size(30, 40, 200_000, 50, 200)
+USUAL, TENFOLD = Size(10, 12, 20_000, 5, 20, 20, 500), Size(30, 40, 200_000, 50, 200, 200, 5_000)
 
 
 def lists(texts: Sequence[str], size: Size, timed: bool = False) -> Iterator[Record]:
@@ -44,6 +46,31 @@ def lists(texts: Sequence[str], size: Size, timed: bool = False) -> Iterator[Rec
             for rank, words in enumerate(versions)
         ]
         yield Record(f"u{number}", hypotheses)
+
+
+def three_sources(texts: Sequence[str], words: int) -> Iterator[Record]:
+    """Without end. Each source mishears a word in ten, and the first two give word times."""
+    random, spoken = np.random.default_rng(0), " ".join(texts).split()
+    running = cycle(spoken)
+    for number in count():
+        said, hypotheses = list(islice(running, words)), []
+        edges = (np.arange(words + 1) * _WORD_SECONDS).round(2).tolist()
+        for source in "abc":
+            heard = list(said)
+            for at in np.flatnonzero(random.random(words) < 0.1):
+                heard[at] = spoken[random.integers(len(spoken))]
+            timed = _timed(heard, edges) if source != "c" else None
+            hypotheses.append(Hypothesis(" ".join(heard), words=timed, source=source))
+        yield Record(f"u{number}", hypotheses)
+
+
+def transcribed(texts: Sequence[str]) -> Iterator[Record]:
+    """Usual lists in conversations of 50 turns, in which the right text comes at any rank."""
+    random = np.random.default_rng(0)
+    for number, record in enumerate(lists(texts, USUAL)):
+        scores = random.permutation([one.score for one in record.hypotheses]).tolist()
+        hypotheses = [replace(h, score=s) for h, s in zip(record.hypotheses, scores, strict=True)]
+        yield Record(record.id, hypotheses, text=hypotheses[0].text, conversation=number // 50)
 
 
 def _timed(words: list[str], edges: list[float]) -> list[Word]:
