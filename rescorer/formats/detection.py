@@ -14,7 +14,7 @@ from rescorer.errors import InputError
 from rescorer.formats import ctm
 from rescorer.formats.decoders import kaldi_binary
 from rescorer.formats.json_values import parse_output
-from rescorer.formats.layouts import HEAD_LINES, begin_with_ids, evident_layout
+from rescorer.formats.layouts import HEAD_LINES, begin_with_ids, evident_layout, has_cues
 from rescorer.formats.source import Lines, Source, visible_files
 from rescorer.io.files import file_ending
 from rescorer.io.pipes import Replay
@@ -23,7 +23,6 @@ _OWN_ENDING = ("slf", "srt", "vtt", "ctm", "trn")
 _MEDIA = {"wav", "flac", "mp3", "m4a", "mp4", "ogg", "opus", "webm", "aac", "mkv", "mov", "sph"}
 _FULLEST_FIRST = ("json", "vtt", "srt", "txt", "tsv")  # Whisper writes all five for a recording
 _JSON_START = re.compile(r"""[\s\[]*+(\{\s*+["'}]|\]|$)|\[\s*+\[[\s\[]*+"|\["[^"]*",""")
-_CUE_TIMES = re.compile(r"[\d:.,]+\s*-->\s*[\d:.,]+")
 _SLF_FIELD = re.compile(r"(VERSION|UTTERANCE|N|NODES|I|J)=\S")
 _KALDI_ARC = re.compile(r"\d+\s+\d+\s+\S+\s+(\S+\s+)?[-+.\de]+,[-+.\de]+(,[\d_]*)?$")
 _KALDI_JOB = re.compile(r"lat\.\d+(\.gz)?")
@@ -162,7 +161,7 @@ def _text_format(source: Source, head: list[tuple[int, str]]) -> str:
     lines = [line.strip() for _, line in head]
     if lines[0].startswith("WEBVTT"):
         return "vtt"
-    if any(map(_CUE_TIMES.match, lines[:10])):
+    if has_cues(lines):
         return "srt"
     if any(map(_SLF_FIELD.match, lines)) and "=" in lines[-1]:
         return "slf"

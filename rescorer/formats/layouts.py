@@ -24,7 +24,7 @@ _LAYOUT_OF_ENDING = {"json": "jsonl", "ndjson": "jsonl"} | {
 }
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["}]')
 _TRN_LINE = re.compile(r"(|.*\s)\(([^\s()]+)\)")
-_SUBTITLE_TIMES = re.compile(r"[\d:.,]+ --> [\d:.,]+")
+_CUE_TIMES = re.compile(r"[\d:.,]+\s*-->\s*[\d:.,]+")
 _ID_LIKE = re.compile(r"[\d_]")
 _NEVER_A_WORD = re.compile(r"(?=\S*[\d_/])(?=\S*[^\d\s.,:)])\S+")
 
@@ -45,11 +45,15 @@ def evident_layout(source: Source, head: Sequence[tuple[int, str]]) -> str | Non
             return layout
     if table.has_cells(texts):
         return "csv"
-    if any(map(_SUBTITLE_TIMES.match, texts[:10])):
+    if has_cues(texts):
         raise InputError(f"{source}: these are subtitles; keep only their words")
     names = [found[2] if found else "" for found in map(_TRN_LINE.fullmatch, spoken)]
     each_named = all(names) and len(set(names)) == len(names) > 1
     return "trn" if each_named or _mostly(map(_ID_LIKE.search, names)) else None
+
+
+def has_cues(first_lines: Sequence[str]) -> bool:
+    return any(map(_CUE_TIMES.match, first_lines[:10]))
 
 
 def could_be_ids(first_words: Sequence[str]) -> bool:
