@@ -22,7 +22,10 @@ SETS = ("dstc2", "librispeech-nbest", "pocketsphinx")
 def measure(shared: Path) -> Iterator[Figure]:
     for corpus in SETS:
         yield _agreement(corpus, *_pairs(shared, corpus))
-    yield from _speed(*_pairs(shared, "librispeech-nbest"))
+    sentences = _pairs(shared, "librispeech-nbest")
+    yield from _speed("sentences", *sentences)
+    yield from _speed("short turns (dstc2)", *_pairs(shared, "dstc2"))
+    yield from _speed("texts of 100 sentences", *(_joined(side[::10], 100) for side in sentences))
     yield from _long_pair()
 
 
@@ -60,13 +63,17 @@ def _sclite(references: list[str], hypotheses: list[str]) -> str:
     return "/".join(re.findall(r"\d+", sums)[3:6])
 
 
-def _speed(references: list[str], hypotheses: list[str]) -> Iterator[Figure]:
+def _joined(texts: list[str], count: int) -> list[str]:
+    return [" ".join(texts[at : at + count]) for at in range(0, len(texts), count)]
+
+
+def _speed(kind: str, references: list[str], hypotheses: list[str]) -> Iterator[Figure]:
     ours, werx_time, jiwer_time = race(
         lambda: word_errors(references, hypotheses),
         lambda: werx.wer(references, hypotheses),
         lambda: jiwer.process_words(references, hypotheses),
     )
-    what = f"{len(references):,} pairs, normalised, with S, D and I"
+    what = f"{len(references):,} pairs of {kind}, normalised, with S, D and I"
     for name, peer in (("jiwer", jiwer_time), ("werx", werx_time)):
         yield Figure(what, f"{ours:.3f} s ({peer / ours:.1f}x)", f"{name} {peer:.3f} s")
 

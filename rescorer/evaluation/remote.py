@@ -15,6 +15,7 @@ from rescorer.io.files import open_binary
 from rescorer.records import Name, Record
 from rescorer.results import Result
 
+_MOST_AT_ONCE, _SECONDS = 64, 900  # so that a slow model still answers in time
 _OVER_A_LIMIT = 413, 422  # a batch that is refused so has changed nothing, and is sent in halves
 
 
@@ -36,16 +37,19 @@ class Service:
         return [next(answers) if isinstance(one, Record) else one for one in sendable]
 
     def _rescore(self, records: list[Record]) -> list[Result | InputError]:
-        try:
-            answers = self._client.rescore_many(records) if records else []
-        except ServiceError as error:
-            if error.status not in _OVER_A_LIMIT or len(records) == 1:
-                return [InputError(str(error))] * len(records)
-            half = len(records) // 2
-            return self._rescore(records[:half]) + self._rescore(records[half:])
+        if len(records) <= _MOST_AT_ONCE:
+            try:
+                return self._send(records) if records else []
+            except ServiceError as error:
+                if error.status not in _OVER_A_LIMIT or len(records) == 1:
+                    return [InputError(str(error))] * len(records)
+        half = len(records) // 2
+        return self._rescore(records[:half]) + self._rescore(records[half:])
+
+    def _send(self, records: list[Record]) -> list[Result | InputError]:
         return [
             one if isinstance(one, Result) else InputError(f"{self.url}: {one.error}")
-            for one in answers
+            for one in self._client.rescore_many(records)
         ]
 
     def noting_conversations(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -79,4 +83,4 @@ class Service:
     @cached_property
     def _client(self) -> Client:
         """Made on first use, so that each process of a job has its own."""
-        return Client(self.url, timeout=300, retries=5)
+        return Client(self.url, timeout=_SECONDS, retries=5)
