@@ -50,7 +50,8 @@ def write_folder(
     folder.mkdir(parents=True, exist_ok=True)
     files: list[_File] = []
     encoded = _encode(contents, files)
-    with ThreadPoolExecutor(4) as pool:  # so that waiting for the disk overlaps
+    files.sort(key=lambda file: -getattr(file.value, "nbytes", 0))  # the largest sets the pace
+    with ThreadPoolExecutor(4 if durable else 2) as pool:  # so that waiting for the disk overlaps
         written = pool.map(lambda file: _write(folder, file, durable), files)
         list(progress(written, "Saving", "files", len(files)))
     manifest = {

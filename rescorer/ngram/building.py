@@ -27,7 +27,7 @@ from rescorer.tokens import BEGIN
 # Emptier tables are quicker to search, until their size costs more.
 _ROWS_PER_GRAM, _ROWS_PER_GRAM_OF_MANY, _MANY = 2.0, 1.5, 16_000_000
 _BLOCK = 1 << 16  # rows whose working arrays fit in the processor's cache
-_AHEAD = 24  # rows between asking for memory and reading it
+_AHEAD = 32  # rows between asking for memory and reading it
 _LEAST_MASS = 1e-7  # left to back off with, where rounding has used it all
 
 
@@ -145,7 +145,7 @@ def _backed_off(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each history's back-off weight. Then, with that history one word shorter, the word's log
     probability and the state after it."""
-    states = tables.states.take(history)
+    states = tables.states.view(np.int64).take(history).view(STATE)  # records would hold the GIL
     logprob, after = np.empty(len(word), np.float32), states["shorter"].copy()
     _advance_all(tables, word, logprob, after)
     return states["backoff"], logprob, after
@@ -182,6 +182,9 @@ def _insert(
         if row + _AHEAD < len(word):
             expect_gram(tables, history[row + _AHEAD], word[row + _AHEAD])
             prefetch(first, history[row + _AHEAD] + 1)
+            soon = first[history[row + _AHEAD // 2] + 1]
+            prefetch(successors, soon)
+            prefetch(surpluses, soon)
         state = history[row]
         gram = unigrams[word[row]] if state == ROOT else grams[gram_slot(grams, state, word[row])]
         gram.state, gram.word, gram.logprob, gram.next = state, word[row], logprob[row], after[row]

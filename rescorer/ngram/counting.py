@@ -94,11 +94,16 @@ def _tasks(starts: np.ndarray, places: int) -> Iterator[slice]:
 
 
 def occurrences(values: np.ndarray, size: int) -> np.ndarray:
-    """As `np.bincount`, in a third of the memory."""
+    """As `np.bincount`, in a third of the memory. Unlike `np.add.at`, it lets other threads run."""
     counts = np.zeros(size, np.int32)
-    for begin in range(0, len(values), _PLACES_A_TASK):
-        np.add.at(counts, values[begin : begin + _PLACES_A_TASK], np.int32(1))
+    _count(values, counts)
     return counts
+
+
+@kernel
+def _count(values: np.ndarray, counts: np.ndarray) -> None:
+    for index in range(len(values)):
+        counts[values[index]] += 1
 
 
 @kernel

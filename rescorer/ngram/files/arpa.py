@@ -22,7 +22,7 @@ from rescorer.ngram.levels import ngram_of_levels
 from rescorer.ngram.tables import Level, Ngram
 from rescorer.ngram.vocabulary import Vocabulary
 
-_BLOCK_BYTES = 1 << 21
+_BLOCK_BYTES = 1 << 20
 _GROWTH = 32  # of a section's arrays, each time that they are full
 _DATA = re.compile(rb"(?:^|\n)[ \t]*\\data\\", re.IGNORECASE)
 _COUNT = re.compile(rb"ngram\s+(\d{1,4})\s*=\s*(\d{1,18})", re.IGNORECASE)
