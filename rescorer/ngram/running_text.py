@@ -8,14 +8,14 @@ import numpy as np
 from rescorer import limits
 from rescorer.features.keys import keys_of, split_keys
 from rescorer.kernels.compiled import kernel
-from rescorer.kernels.hashing import index_keys, set_default
+from rescorer.kernels.hashing import doubled, index_keys, set_default
 from rescorer.kernels.threads import in_parallel
 from rescorer.ngram.counting import occurrences
 from rescorer.ngram.vocabulary import SPECIAL_WORDS, Vocabulary
 from rescorer.ngram.wording import Wording
 from rescorer.tokens import BEGIN, END
 
-_TEXTS_A_PIECE = 8192
+_TEXTS_A_PIECE = 4096
 _SPACE = 32
 _WORDS = limits.Limit(2_000_000_000, "words and sentence marks in a corpus")  # places are int32
 
@@ -34,8 +34,9 @@ class RunningText:
         self.wording: Wording = wording or (after.wording if after else Wording(None, None, True))
         self._words: list[str] = list(after._words if after else SPECIAL_WORDS)
         self._pieces: list[np.ndarray] = list(after._pieces) if after else []
-        self._numbers = self._index(0)
+        self._numbers = index_keys(keys_of(self._words), np.arange(len(self._words)))
         self.word_count: int = after.word_count if after else 0
+        self._size = sum(map(len, self._pieces))
         for split in in_parallel(_split, self._lines(iter(texts), iter(languages))):
             self._add(*split)
 
@@ -48,9 +49,10 @@ class RunningText:
     def _add(self, lines: bytes, keys: np.ndarray, bounds: np.ndarray, spans: np.ndarray) -> None:
         size = len(keys) + 2 * (len(bounds) - 1)
         self.word_count += len(keys)
-        _WORDS.check(sum(map(len, self._pieces)) + size)
-        if 2 * (len(self._words) + len(keys)) > len(self._numbers):
-            self._numbers = self._index(2 * len(keys) + len(self._words))
+        self._size += size
+        _WORDS.check(self._size)
+        while 2 * len(self._words) + 3 * len(keys) // 2 > len(self._numbers):  # all may be new
+            self._numbers = doubled(self._numbers)
         piece, is_new = np.empty(size, np.int32), np.empty(len(keys), bool)
         _number(keys, bounds, self._numbers, len(self._words), piece, is_new)
         self._pieces.append(piece)
@@ -68,16 +70,11 @@ class RunningText:
     def ids(self, vocabulary: Vocabulary) -> np.ndarray:
         """A new array of the whole text."""
         id_of = vocabulary.ids(keys_of(self._words))
-        text, done = np.empty(sum(map(len, self._pieces)), np.int32), 0
+        text, done = np.empty(self._size, np.int32), 0
         for piece in self._pieces:
             id_of.take(piece, out=text[done : done + len(piece)], mode="clip")
             done += len(piece)
         return text
-
-    def _index(self, room: int) -> np.ndarray:
-        """A table from key to number, with room for that many more."""
-        keys = keys_of(self._words)
-        return index_keys(np.resize(keys, len(keys) + room), np.arange(len(keys)))
 
 
 def _split(piece: tuple[bytes, int]) -> tuple[bytes, np.ndarray, np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """Reading a corpus of any size. Only so much of it is held as records."""
 
+import gc
 from collections.abc import Iterator
 from itertools import chain, islice
 from operator import attrgetter
@@ -22,7 +23,7 @@ def read_for_training(
 ) -> tuple[list[Record], RunningText]:
     """The records, and the bare sentences past the first few million words, as running text."""
     remaining = records_in(corpus)
-    batches = iter(lambda: list(islice(remaining, _RECORDS_AT_ONCE)), [])
+    batches = iter(lambda: _batch(remaining), [])
     first = next(batches, [])
     held: list[Record] = []
     wording = Wording(base, language_of(first), learning=True)
@@ -32,6 +33,17 @@ def read_for_training(
 
 def read_dev(dev: Transcribed) -> list[Record]:
     return checked(list(map(with_packed_regions, records_in(dev))), "the dev set")
+
+
+def _batch(records: Iterator[Record]) -> list[Record]:
+    """The garbage collector rests meanwhile: so many new objects would have it search them all."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        return list(islice(records, _RECORDS_AT_ONCE))
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _overflow(batches: Iterator[list[Record]], held: list[Record]) -> Iterator[str]:
