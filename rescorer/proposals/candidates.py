@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescorer.features.keys import Sentences
 from rescorer.ngram.wording import Spoken
 from rescorer.records import Hypothesis
 from rescorer.results import Change
+from rescorer.tokens import Sentences
 
 
 class Edit(NamedTuple):

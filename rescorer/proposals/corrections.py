@@ -1,7 +1,6 @@
-"""The decoder's recurring confusions, mined from its past output and offered back as candidates."""
+"""The decoder's recurring confusions, offered back as corrections."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -13,7 +12,8 @@ from rescorer.features.keys import split_keys
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
 from rescorer.proposals.candidates import Candidates, Edit, Proposal, softmax
-from rescorer.proposals.differences import differing_runs, edits_between, edits_in_turn, shifted
+from rescorer.proposals.differences import edits_between, edits_in_turn, shifted
+from rescorer.proposals.mining import Phrase, Rule, mined_rules, with_marks
 from rescorer.proposals.proposer import Proposer
 from rescorer.proposals.rewriting import (
     CLOSING,
@@ -23,32 +23,18 @@ from rescorer.proposals.rewriting import (
     best_supported,
     with_rewrites,
 )
-from rescorer.text.normalisation import join_lines, normalise
+from rescorer.text.normalisation import join_lines
 from rescorer.text.scripts import cut, has_unspaced
 from rescorer.text.spans import word_spans
 from rescorer.tokens import Sentences
 
-Phrase = tuple[str, ...]
-
 SOURCES = 5  # how many of the decoder's best are mined, and corrected
-MOST_PROPOSALS = 24
 ORIGIN = "correction"
 
 _REASON = "the recognizer often makes this mistake"
-_LONGEST = 5  # words on either side of a rule
-_LEAST_COUNT = 2
-_LEAST_RATE = 0.005
-_DOUBT = 3  # added to a pattern's count, so that a rule seen twice in two is not certain
-_MOST_RULES = 100_000
+_MOST_PROPOSALS = 24
 _REVISITED = 3  # proposals that are corrected a second time
 _NO_REWRITES = np.empty(0, REWRITE)
-
-
-class Rule(NamedTuple):
-    heard: str
-    meant: str
-    times: int
-    rate: float  # how often the decoder's `heard` stood for `meant`
 
 
 class _Draft(NamedTuple):
@@ -67,25 +53,7 @@ class Corrections:
     @classmethod
     def mine(cls, lists: Iterable[tuple[Sequence[str], str]]) -> "Corrections":
         """From pairs of the decoder's best texts and the reference."""
-        confusions: Counter[tuple[Phrase, Phrase]] = Counter()
-        outputs = []
-        for texts, reference in lists:
-            said, heard = _marked(reference), [_marked(text) for text in texts[:SOURCES]]
-            outputs.append(heard)
-            pairs = (pair for words in heard for pair in _confusions(words, said))
-            confusions.update(dict.fromkeys(pairs, 1))  # each once, and in a fixed order
-        frequent = [
-            (pair, n) for pair, n in confusions.most_common(_MOST_RULES) if n >= _LEAST_COUNT
-        ]
-        patterns = {heard for (heard, _), _ in frequent}
-        seen: Counter[Phrase] = Counter()
-        for heard in outputs:
-            seen.update({phrase for words in heard for phrase in _spans(words)} & patterns)
-        rules = (
-            Rule(" ".join(heard), " ".join(meant), n, round(n / (seen[heard] + _DOUBT), 5))
-            for (heard, meant), n in frequent
-        )
-        return cls([rule for rule in rules if rule.rate >= _LEAST_RATE])
+        return cls(mined_rules((texts[:SOURCES], reference) for texts, reference in lists))
 
     def propose(
         self, texts: Sequence[str], sentences: Sentences, shares: np.ndarray
@@ -96,11 +64,11 @@ class Corrections:
         The evidence for each is the rate of its best rule (or of two in turn), its support from
         all the texts that lead to it, and how many times the rule was seen.
         """
-        mark = _in_whole_words if self._has_whole_words else _marked
+        mark = _in_whole_words if self._has_whole_words else with_marks
         if self._has_whole_words:
             sentences = _sentences_of(list(map(mark, texts)))
         found = with_rewrites(_NO_REWRITES, *self._table, *sentences, shares, 0)
-        drafts, trust, marked = [], [], {}
+        drafts, trust, marked = [], [], dict[int, Phrase]()
         for _, source, begin, rule, _ in best_supported(found, *sentences, _REVISITED).tolist():
             marked[source] = marked.get(source) or mark(texts[source])
             one = self.rules[rule]
@@ -110,12 +78,11 @@ class Corrections:
         again = _sentences_of([draft.words for draft in drafts])
         found = with_rewrites(found, *self._table, *again, np.array(trust), SOURCES)
         proposals = []
-        for _, source, begin, rule, support in best_supported(
-            found, *sentences, MOST_PROPOSALS
-        ).tolist():
+        leaders = best_supported(found, *sentences, _MOST_PROPOSALS)
+        for _, source, begin, rule, support in leaders.tolist():
             heard, meant, times, rate = one = self.rules[rule]
             edits = _edits_at(heard, meant, begin)
-            if source >= SOURCES:
+            if source >= SOURCES:  # it is a draft
                 source, words, first_rate, first = drafts[source - SOURCES]
                 old, rate = marked[source], first_rate * rate
                 edits = edits_in_turn(first, edits, len(words) - len(old)) or edits_between(
@@ -135,7 +102,7 @@ class Corrections:
 
     @cached_property
     def _table(self) -> RuleTable:
-        heard, meant, times, rates = ([rule[at] for rule in self.rules] for at in range(4))
+        heard, meant, times, rates = list(zip(*self.rules, strict=True)) or [()] * 4
         return RuleTable.of(heard, meant, rates, times)
 
 
@@ -173,10 +140,6 @@ def _by_character(edits: tuple[Edit, ...], words: Phrase) -> tuple[Edit, ...]:
     return tuple(one._replace(start=places[one.start], stop=places[one.stop]) for one in edits)
 
 
-def _marked(text: str) -> Phrase:
-    return (OPENING, *normalise(text).split(), CLOSING)
-
-
 def _in_whole_words(text: str) -> Phrase:
     words: list[str] = []
     done = -1  # where the last character ended
@@ -185,18 +148,3 @@ def _in_whole_words(text: str) -> Phrase:
         words.append(words.pop() + word if is_character and start == done else word)
         done = end if is_character else -1
     return (OPENING, *words, CLOSING)
-
-
-def _spans(words: Phrase) -> Iterator[Phrase]:
-    for begin in range(len(words)):
-        for end in range(begin + 1, min(begin + _LONGEST, len(words)) + 1):
-            yield words[begin:end]
-
-
-def _confusions(heard: Phrase, said: Phrase) -> Iterator[tuple[Phrase, Phrase]]:
-    """Each run of errors, bare and with the right word on either side or on both."""
-    for at, stop, to, end in differing_runs(heard, said):
-        for left, after in ((0, 0), (1, 0), (0, 1), (1, 1)):
-            wrong, meant = heard[at - left : stop + after], said[to - left : end + after]
-            if wrong and max(len(wrong), len(meant)) <= _LONGEST:
-                yield wrong, meant

@@ -8,9 +8,10 @@ from itertools import accumulate, pairwise
 import numpy as np
 from msgspec.structs import replace
 
-from rescorer.features.keys import Sentences, encode
+from rescorer.features.keys import encode
 from rescorer.proposals.candidates import Candidates, Edit, Lead, Proposal
 from rescorer.proposals.editing import Editor
+from rescorer.tokens import Sentences
 
 
 def with_proposals(candidates: Candidates, proposals: Sequence[Proposal]) -> Candidates:

@@ -1,6 +1,7 @@
 """Phones and letters as small numbers, and what it costs to hear one as another."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +79,7 @@ HISSES = np.isin(range(len(PHONES)), numbered("S Z SH ZH CH JH"))
 
 
 @inner
-def distance(first: np.ndarray, second: np.ndarray, most: float, rows: np.ndarray) -> float:
+def distance(first: np.ndarray, second: np.ndarray, most: float, rows: np.ndarray) -> Any:
     """The weighted edit distance, or infinity as soon as that is sure to exceed `most`.
 
     `rows` is float32 [2, LONGEST], to work in.
@@ -101,6 +102,6 @@ def distance(first: np.ndarray, second: np.ndarray, most: float, rows: np.ndarra
 
 
 @inner
-def _gap_cost(symbols: np.ndarray, at: int) -> np.float32:
+def _gap_cost(symbols: np.ndarray, at: int | np.int64) -> np.float32:
     symbol = symbols[at]
     return np.float32(_DOUBLING) if at and symbols[at - 1] == symbol else COSTS[_GAP, symbol]

@@ -10,8 +10,9 @@ import pytest
 from rescorer import Rescorer, train
 from rescorer.evaluation.perplexity import perplexity
 from rescorer.features.keys import encode
-from rescorer.proposals.corrections import Corrections, Rule
+from rescorer.proposals.corrections import Corrections
 from rescorer.proposals.editing import Editor
+from rescorer.proposals.mining import Rule
 from rescorer.records import Hypothesis, parse_record
 from tests.support.toy import nbest
 

@@ -6,8 +6,9 @@ import pytest
 from rescorer import Hypothesis, Rescorer, train
 from rescorer.columns.weights import Tuning
 from rescorer.features.keys import encode
-from rescorer.proposals.corrections import Corrections, Rule
+from rescorer.proposals.corrections import Corrections
 from rescorer.proposals.editing import Editor
+from rescorer.proposals.mining import Rule
 from tests.support.toy import nbest
 
 THINGS = ["lamp", "fan", "radio", "oven", "heater", "kettle"]
@@ -92,6 +93,10 @@ def test_a_rule_can_tell_the_ends_of_a_text(heard, places):
     proposals = rules.propose(["a a a"], encode(["a a a"]), np.ones(1))
     assert [one.edits[0].start for one in proposals[: len(places)]] == places
     assert len(proposals) == 1 or len(places) > 1
+
+
+def test_no_rules_propose_nothing():
+    assert Corrections([]).propose(["a", ""], encode(["a", ""]), np.ones(2)) == []
 
 
 def test_a_correction_keeps_the_punctuation_and_reports_its_edit(correcting):

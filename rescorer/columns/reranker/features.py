@@ -76,8 +76,7 @@ def features_of(
     measures[Measure.FIRST_PASS_SHARE, :rivals] = by_first_pass
     measures[Measure.EMPTY] = scores["words"] == 0
     if proposals:
-        evidence = [x for one in proposals for x in _as_correction(one)]
-        measures[Measure.CORRECTED :, decoded:].T.flat = evidence
+        measures.T[decoded:, Measure.CORRECTED :] = list(map(_as_correction, proposals))
     prompt = moment.prompt_keys[-_PROMPT_WORDS:]
     return Features(measures.T, *_patterns(*sentences, by_first_pass, prompt, ended))
 

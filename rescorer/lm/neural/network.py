@@ -41,7 +41,8 @@ class Network:
     def __post_init__(self) -> None:
         width, size = self.projection.shape
         shapes = (self.gates.shape, self.gate_bias.shape, self.embeddings.shape)
-        if shapes != ((4 * size, width + size), (4 * size,), (len(self.symbol_bias), width)):
+        fitting = (4 * size, width + size), (4 * size,), (len(self.symbol_bias), width)
+        if shapes != fitting or {self.cues.shape[1], self.prosody.shape[1]} != {width}:
             raise ValueError("the network's arrays do not fit together")
 
     @property

@@ -11,6 +11,7 @@ from rescorer.errors import import_extra
 from rescorer.lm.neural.cues import SOURCES, Earlier
 from rescorer.lm.neural.inputs import Conversations, Inputs, seconds_spoken
 from rescorer.lm.neural.network import Network, plan_steps
+from rescorer.lm.neural.prosody import PROSODY_ROWS
 from rescorer.lm.part import Mixture, Moment, Part, Prediction
 from rescorer.tokens import Tokens
 
@@ -39,6 +40,11 @@ class Neural(Part):
     def __post_init__(self) -> None:
         if len(self.inputs.symbols) != len(self.network.embeddings):
             raise ValueError("the network does not fit its vocabulary")
+        if (len(self.network.cues), len(self.network.prosody)) != (
+            len(self.inputs.cues),
+            PROSODY_ROWS,
+        ):
+            raise ValueError("the network does not fit its contexts")
 
     @classmethod
     def fit(cls, job: "Fitting") -> "Neural | None":

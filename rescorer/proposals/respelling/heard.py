@@ -82,7 +82,7 @@ def _words_and_marks(text: str) -> tuple[list[str], list[int]]:
     is_cased = not is_in_one_case(text)
     if not is_cased and text.isascii() and text.lower() == (normal := normalise(text)):
         return normal.split(), []
-    words, marks, done = [], [], 0
+    words, marks, done = list[str](), [], 0
     for word, start, end in word_spans(text):
         mark, gap = 0 if done else OPENS_SENTENCE, text[done:start]
         if gap != " " and done and gap:
@@ -100,7 +100,7 @@ def _words_and_marks(text: str) -> tuple[list[str], list[int]]:
 @inner
 def score_in_context(tables: Tables, facts: np.ndarray) -> None:
     """Fill in each word's `state` and `logprob`."""
-    state = opening = np.int64(start_state(tables))
+    state = opening = start_state(tables)
     for at in range(len(facts)):
         fact = facts[at]
         fact.state = opening if fact.marks & OPENS_SENTENCE else state

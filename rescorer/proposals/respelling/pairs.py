@@ -47,4 +47,4 @@ PAIR = np.dtype([*((name, "f4") for name in EVIDENCE), *((name, "i4") for name i
 
 def as_rows(pairs: np.ndarray) -> np.ndarray:
     """The same memory as float32 rows. Only the first columns, the evidence, mean anything."""
-    return np.ndarray((len(pairs), len(PAIR)), np.float32, pairs)
+    return np.ndarray((len(pairs), PAIR.itemsize // 4), np.float32, pairs)

@@ -51,7 +51,7 @@ def near_pairs(heard: Heard, index: NearIndex, size: int) -> np.ndarray:
     lanes = index.masks, index.lengths, index.first_of_length
     found, done = bytearray(), 0
     while done < len(heard.facts):
-        done, listed = _fill(shortlist, done, heard.facts, words, phones, *lanes, *work, *bars)
+        done, listed = _fill(shortlist, done, heard.facts, words, phones, *lanes, *work, bars)
         found += nearest_pairs(heard, index, shortlist[:listed]).tobytes()
     return np.frombuffer(found, PAIR)
 
@@ -80,16 +80,13 @@ def _fill(
     lanes: np.ndarray,
     flags: np.ndarray,
     eight_flags: np.ndarray,
-    likeliest: float,
-    ordinary: tuple[float, int],
-    uncommon: tuple[float, int],
-    strain: float,
+    bars: _Bars,
 ) -> tuple[int, int]:
     """Shortlist for the stretches that begin at word `first` and after, while there is room.
 
     Returns the word to go on from, and the number of rows.
     """
-    count = 0
+    (likeliest, ordinary, uncommon, strain), count = bars, 0
     for start in range(first, len(facts)):
         if count + _MOST_FROM_A_WORD > len(shortlist):
             return start, count
