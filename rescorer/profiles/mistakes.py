@@ -5,7 +5,7 @@ heard rightly. The commoner they are, the more corrections it takes to change th
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
@@ -15,6 +15,7 @@ from rescorer.lm.combined import LanguageModel
 from rescorer.lm.part import Moment
 from rescorer.ngram.tables import Ngram
 from rescorer.profiles.counts import Counts
+from rescorer.profiles.growing import Growing
 from rescorer.profiles.names import word_chances
 from rescorer.profiles.summaries import LONGEST_MISTAKE, Mistake
 from rescorer.proposals.candidates import Candidates, Edit, Proposal
@@ -42,7 +43,7 @@ class Mistakes(Proposer):
     name: ClassVar[str] = "feedback"
     judges: ClassVar[bool] = True
 
-    corrected: Mapping[Pattern, Meant] = field(default_factory=dict)
+    corrected: Growing[Pattern, Meant] = field(default_factory=Growing)
     openings: frozenset[str] = frozenset()  # the first word of each pattern
     counts: Counts = field(default_factory=Counts)  # of what was really said
     words: int = 0  # in the feedback
@@ -50,12 +51,15 @@ class Mistakes(Proposer):
 
     def plus(self, signed: Iterable[tuple[Mistake, int]]) -> "Mistakes":
         """A sign of -1 takes out a mistake that was counted before."""
-        corrected, openings = dict(self.corrected), set()
+        changed: dict[Pattern, Meant] = {}
+        openings = set()
         for mistake, sign in signed:
             openings.add(mistake.heard.partition(" ")[0])
             for pattern in _patterns(mistake.before, mistake.heard, mistake.after):
-                corrected[pattern] = _counted(corrected.get(pattern, ()), mistake, sign)
-        return replace(self, corrected=corrected, openings=self.openings | openings)
+                meant = changed.get(pattern, self.corrected.get(pattern, ()))
+                changed[pattern] = _counted(meant, mistake, sign)
+        all_openings = self.openings if openings <= self.openings else self.openings | openings
+        return replace(self, corrected=self.corrected | changed, openings=all_openings)
 
     def propose(self, candidates: Candidates, moment: Moment, lm: LanguageModel) -> list[Proposal]:
         if not moment.record.respell:

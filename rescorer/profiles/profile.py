@@ -9,6 +9,7 @@ from functools import cached_property
 from rescorer.engine import Rescorer
 from rescorer.glossary import Glossary
 from rescorer.profiles.fit import Fit
+from rescorer.profiles.growing import Growing
 from rescorer.profiles.mistakes import Mistakes
 from rescorer.profiles.part import Habits
 from rescorer.profiles.respelling import CheckedRespeller
@@ -18,12 +19,12 @@ from rescorer.records import Phrase, Record, RecordLike, parse_record
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Profile:
-    """Rescore with its `model`. Each `with_` method costs only as much as what it adds."""
+    """Rescore with its `model`. A `with_` method works through only what it adds."""
 
     shared: Rescorer
     glossary: Glossary = field(default_factory=Glossary)
-    summaries: Mapping[str, FeedbackSummary] = field(default_factory=dict)  # by record
-    feedback: Mapping[str, Record] = field(default_factory=dict)  # kept only for `fitted`
+    summaries: Growing[str, FeedbackSummary] = field(default_factory=Growing)  # by record
+    feedback: Growing[str, Record] = field(default_factory=Growing)  # kept only for `fitted`
     fit: Fit | None = None
     # The rest follow from the summaries.
     habits: Habits = field(default_factory=Habits)
@@ -43,7 +44,7 @@ class Profile:
         taught = self.with_summaries(
             {name: summarise(one, self.shared) for name, one in named.items()}
         )
-        return replace(taught, feedback={**self.feedback, **named})
+        return replace(taught, feedback=self.feedback | named)
 
     def with_summaries(self, summaries: Mapping[str, FeedbackSummary]) -> "Profile":
         """`with_feedback`, for records whose summaries were worked out earlier."""
@@ -61,7 +62,7 @@ class Profile:
                 learned = Glossary.of(sorted(terms))
         return replace(
             self,
-            summaries={**self.summaries, **summaries},
+            summaries=self.summaries | summaries,
             habits=self.habits.plus(signed, self.shared),
             mistakes=self.mistakes.plus(
                 (mistake, sign) for summary, sign in signed for mistake in summary.mistakes

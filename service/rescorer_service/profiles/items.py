@@ -18,6 +18,7 @@ from msgspec import Struct
 from rescorer.profiles import Profile
 from rescorer.profiles.fit import LEAST_LISTS, MOST_RECORDS, Fit
 from rescorer.profiles.profile import feedback_name
+from rescorer.profiles.growing import Growing
 from rescorer.profiles.summaries import FeedbackSummary
 from rescorer.records import Name, Phrase, Record
 from rescorer_service.profiles.store import Item, Key, Page, Version
@@ -76,16 +77,18 @@ class Copy:
     version: Version = Version("", 0)  # noqa: RUF009  # a tuple
     phrases: Sequence[str | Phrase] = ()
     documents: Mapping[str, str] = field(default_factory=dict)
-    lists: Mapping[str, int] = field(default_factory=dict)  # the numbers of the decoded feedback
+    numbers: Growing[str, int] = field(default_factory=Growing)  # of feedback; 0 if it has no list
+    lists: int = 0  # how many of those are not 0
+    new_lists: int = 0  # and how many are past `fitted_through`
     fitted_through: int = 0
     fit_bytes: int = 0
 
     def updated(self, pages: Sequence[Page]) -> "Copy":
-        copy, summaries, lists, documents = self, {}, {}, dict(self.documents)
+        copy, summaries, numbers, documents = self, {}, {}, dict(self.documents)
         for number, (name, brief, _) in (entry for page in pages for entry in page.items):
             if name.startswith(FEEDBACK):
                 summaries[name] = summary = _SUMMARY.decode(brief)
-                lists[name] = number * summary.decoded
+                numbers[name] = number * summary.decoded
             elif name.startswith(DOCUMENT):
                 document = msgspec.json.decode(brief, type=Document)
                 documents[document.name] = document.text
@@ -97,16 +100,14 @@ class Copy:
         if copy.phrases != self.phrases or documents != self.documents:
             texts = [documents[name] for name in sorted(documents)]
             profile = profile.with_glossary(copy.phrases, texts)
-        version, lists = pages[-1].version, {**self.lists, **lists}
-        return replace(copy, profile=profile, version=version, documents=documents, lists=lists)
+        copy = replace(copy, profile=profile, version=pages[-1].version, documents=documents)
+        return copy._with_numbers(numbers)
 
-    @cached_property
+    @property
     def pending(self) -> int:
         """The records that a fit is due for. All have been counted already."""
-        numbers = [*filter(None, self.lists.values())]
-        new = sum(number > self.fitted_through for number in numbers)
-        is_due = len(numbers) >= LEAST_LISTS and new >= _NEW_SHARE * min(len(numbers), MOST_RECORDS)
-        return new * is_due
+        enough = _NEW_SHARE * min(self.lists, MOST_RECORDS)
+        return self.new_lists * (self.lists >= LEAST_LISTS and self.new_lists >= enough)
 
     @cached_property
     def size(self) -> int:
@@ -121,6 +122,14 @@ class Copy:
             + _FOR_FIT_BYTE * self.fit_bytes
         )
 
+    def _with_numbers(self, numbers: Mapping[str, int]) -> "Copy":
+        lists, new, through = self.lists, self.new_lists, self.fitted_through
+        for name, number in numbers.items():
+            replaced = self.numbers.get(name, 0)
+            lists += (number > 0) - (replaced > 0)
+            new += (number > through) - (replaced > through)
+        return replace(self, numbers=self.numbers | numbers, lists=lists, new_lists=new)
+
     def _with_fit(self, stored: bytes) -> "Copy":
         """One that another release or model made is as good as none: it will be made again."""
         through, fit = 0, None
@@ -129,4 +138,7 @@ class Copy:
         profile = self.profile.with_fit(fit)
         if profile.fit is None:
             return self
-        return replace(self, profile=profile, fitted_through=through, fit_bytes=len(stored))
+        new = sum(number > through for number in self.numbers.values())
+        return replace(
+            self, profile=profile, fitted_through=through, new_lists=new, fit_bytes=len(stored)
+        )
