@@ -18,7 +18,10 @@ _ELISION = re.compile(r"(?:cause|cos|cuz|em|till?|tis|twas|bout|n|\d\ds?)\b", re
 _MAY_BE_APOSTROPHE = re.compile("s|n", re.IGNORECASE)  # as in `dogs'` and `goin'`
 _THIN_SPACE = re.compile(r"[\u00a0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
 _OPERATOR = re.compile(r" (?<=\d )[-/](?= \d)")
-_ANY = re.compile(rf"[\[［<\u00a0\u2009\u202f]|{_QUOTES}(?<!\w.)| [-/] ")
+# It opens with one set of characters, which a search skips to ten times as fast.
+_ANY = re.compile(
+    rf"[\[［<\u00a0\u2009\u202f{APOSTROPHES}/-](?<!\w{_QUOTES})(?:(?<![-/])|(?<= .) )"
+)
 
 
 def settle_marks(text: str) -> str:
