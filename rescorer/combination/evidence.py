@@ -55,7 +55,7 @@ def evidence_of(ballot: Ballot, moment: Moment, lm: LanguageModel | None) -> Evi
     named, rivals = features.view(_NAMED)[:, 0], np.arange(len(choices))
     first_of, agreed = new_table(len(choices)), np.zeros(len(choices))
     _describe(units, votes, choices, bounds, first_of, agreed, rivals, named)
-    _compare(votes, choices, rivals, measures_of(units, votes, ballot.voters, bounds), features)
+    _compare(votes, choices, rivals, measures_of(ballot, units), features)
     return Evidence(features, rivals)
 
 

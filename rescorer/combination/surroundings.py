@@ -4,6 +4,7 @@ from math import isnan, log, log1p, nan
 
 import numpy as np
 
+from rescorer.combination.ballot import Ballot
 from rescorer.combination.network import likeness
 from rescorer.combination.reliability import NEARBY
 from rescorer.combination.units import FILLER, NOTHING
@@ -37,15 +38,15 @@ _STRETCH = 4  # the most slots of a stretch that count, on each side
 _NATS = 5.0  # the unit of log probabilities
 
 
-def measures_of(
-    units: np.ndarray, votes: np.ndarray, voters: np.ndarray, bounds: np.ndarray
-) -> np.ndarray:
-    """[slots, rows, MEASURES + OPTIONAL]. `bounds` are those of the slots' choices."""
+def measures_of(ballot: Ballot, units: np.ndarray) -> np.ndarray:
+    """[slots, rows, MEASURES + OPTIONAL]. `units` are the ballot's, with their probabilities."""
+    votes, voters, edges = ballot.votes, ballot.voters, ballot.units.bounds
     count, rows = votes.shape
     measures = np.zeros((count, rows, len(_MEASURED)))
     named, sums = measures.view(_MEASURED)[:, :, 0], np.zeros((count + 1, rows), _SUMS)
     _run_along_rows(units, votes, sums, named)
-    _measure_disputes(units, votes, voters, bounds, sums, np.empty(rows, np.uint64), named)
+    sounds = np.empty(rows, np.uint64)
+    _measure_disputes(units, edges, votes, voters, ballot.bounds, sums, sounds, named)
     return measures
 
 
@@ -81,6 +82,7 @@ def _run_along_rows(
 @inner
 def _measure_disputes(
     units: np.ndarray,
+    edges: np.ndarray,
     votes: np.ndarray,
     voters: np.ndarray,
     bounds: np.ndarray,
@@ -88,6 +90,7 @@ def _measure_disputes(
     sounds: np.ndarray,
     measures: np.ndarray,
 ) -> None:
+    """`edges` bound each row's units, and `bounds` each slot's choices."""
     count, rows, opening = len(votes), len(voters), 0
     for slot in range(count):
         if bounds[slot + 1] - bounds[slot] == 1:
@@ -131,6 +134,6 @@ def _measure_disputes(
                     right += 1
                 own.gap_length = log(2.0 + right - left)
                 continue
-            for at in range(max(index - 3, 0), min(index + 4, len(units))):
+            for at in range(max(index - 3, edges[row]), min(index + 4, edges[row + 1])):
                 if (at != index) & (units[at].key == units[index].key):
                     own.repeats = max(own.repeats, 1 / abs(at - index))

@@ -111,8 +111,10 @@ def units_of(texts: Sequence[str], language: str | None = None) -> Units:
     """`texts` are normalised. With no language, they are taken for English."""
     rules = rules_for(language) if language else "en"
     pack = _packer(rules)
-    pieces = _english_pieces(texts) if rules == "en" else map(str.split, texts)
-    packed = [b"".join(map(pack, row)) for row in pieces]
+    distinct = list(dict.fromkeys(texts))
+    pieces = _english_pieces(distinct) if rules == "en" else map(str.split, distinct)
+    of_text = {text: b"".join(map(pack, row)) for text, row in zip(distinct, pieces, strict=True)}
+    packed = [of_text[text] for text in texts]
     bounds = np.array([0, *accumulate([len(row) // UNIT.itemsize for row in packed])])
     return Units.of(np.frombuffer(bytearray().join([*packed, _NO_UNIT]), UNIT), bounds)
 

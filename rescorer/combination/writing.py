@@ -95,7 +95,7 @@ def _departures(path: Path, base: int) -> list[list[_Stretch]]:
     """The runs of slots from other rows, with no word of the base between them."""
     groups: list[list[_Stretch]] = []
     first = path.first_words
-    for slot in np.flatnonzero(path.rows != base).tolist():
+    for slot in (path.rows != base).nonzero()[0].tolist():
         row = path.rows.item(slot)
         if not groups or first.item(groups[-1][-1].end, base) < first.item(slot, base):
             groups.append([])
@@ -118,7 +118,7 @@ def _timed_words(text: str, known: np.ndarray) -> list[Word] | None:
         known = known[np.linspace(0, len(known) - 1, len(spellings)).round().astype(int)]
     chances = known[:, 2].round(3).tolist()
     edges = known[:, :2].ravel()
-    timed = np.flatnonzero(~np.isnan(edges))
+    timed = np.isfinite(edges).nonzero()[0]
     if not len(timed):
         return [Word(word, None, None, None, p) for word, p in zip(spellings, chances, strict=True)]
     if len(timed) < len(edges):

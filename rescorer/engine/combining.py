@@ -42,7 +42,8 @@ def combined_candidates(model: "Rescorer", moment: Moment, phrases: Phrases | No
     combined, changes = written(ballot, path, preference[0])
 
     hypotheses = [combined, *(row.hypothesis for row in rows), *unheard]
-    texts = [normalise(combined.text), *ballot.texts, *(normalise(one.shown) for one in unheard)]
+    text = normalise(combined.text) if changes else ballot.texts[preference[0]]
+    texts = [text, *ballot.texts, *(normalise(one.shown) for one in unheard)]
     ranks = {text: rank for rank, text in enumerate(dict.fromkeys(texts[1:]), 1)}
     kept = [texts.index(text) for text in dict.fromkeys(texts[: 1 + len(rows)])]
     logprobs = _logprobs(path, kept)

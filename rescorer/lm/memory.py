@@ -60,14 +60,9 @@ class Memory(Part):
             *cache_mixtures(self.name, moment.heard, tokens, self.order, _HALF_LIFE)
         ]
         if self.frequency is not None and any(self.strengths):
-            words, factors = _factors(
-                moment.heard,
-                speaker_hash(moment.record.speaker),
-                moment.ngram.vocabulary.table,
-                self.frequency,
-                np.array(self.strengths),
-            )
-            effects.append(WordScaling(words, factors))
+            strengths, views = moment.once(self.name, lambda: (self.strengths, self._views(moment)))
+            # Training tries other strengths on the same moment.
+            effects.append(views if strengths == self.strengths else self._views(moment))
         return Prediction(effects, ("memory",))
 
     @property
@@ -77,6 +72,11 @@ class Memory(Part):
     @property
     def span(self) -> int:
         return self.order - 1
+
+    def _views(self, moment: Moment) -> WordScaling:
+        speaker, table = speaker_hash(moment.record.speaker), moment.ngram.vocabulary.table
+        exponents = np.array(self.strengths)
+        return WordScaling(*_factors(moment.heard, speaker, table, self.frequency, exponents))
 
 
 @kernel

@@ -61,6 +61,8 @@ def train(
     heard = [one for one in everything if one.hypotheses or one.lattice]
     combining = sum(map(has_several_sources, heard))
     decoded = len(heard) - combining
+    if context == "auto" and combining == len(everything):
+        contexts -= {"topic"}  # it would slow each combination by a half, and mend no more words
     if settings.get("corrections") and decoded < LEAST_LISTS:
         raise InputError(f"corrections need {LEAST_LISTS} or more records with decoder output")
     if dev is not None:

@@ -48,6 +48,14 @@ def test_training_does_too_and_it_is_saved(tmp_path):
     assert loaded.rescore(unseen[0]).hypotheses == model.rescore(unseen[0]).hypotheses
 
 
+def test_topics_are_not_fitted_for_combinations_alone(caplog):
+    with caplog.at_level("INFO", "rescorer"):
+        train(corpus(60, 1))
+        assert "topic" not in caplog.text
+        train([*corpus(60, 1), {"text": "hello"}])
+        assert "topic" in caplog.text
+
+
 def test_unknown_sources_are_combined_as_if_untuned(tuned):
     text = sentences(1, 3)[0]
     heard = zip("xyz", (misheard(text, 1, 0), text, text), strict=True)

@@ -37,6 +37,12 @@ def test_the_order_of_the_sources_does_not_matter(combine):
     assert combine(*REPORT[::-1]).text == combine(*REPORT).text
 
 
+def test_nor_does_it_for_how_sure_short_texts_are(combine):
+    heard = "yes please", "yes", "oh yes please"
+    sure = [combine(*order).hypotheses[0].confidence for order in permutations(heard)]
+    assert sure == pytest.approx([sure[0]] * 6)
+
+
 def test_a_disputed_word_is_less_sure(combine):
     best = combine(*REPORT).hypotheses[0]
     sure = {word.word: word.confidence for word in best.words}
@@ -169,6 +175,12 @@ def test_a_short_loop_is_dropped(combine):
 
 def test_a_loop_that_nothing_opposes_is_said_once(combine):
     assert combine("please hold the line " * 5, "").text.strip() == "please hold the line"
+
+
+@pytest.mark.parametrize("doubled", ["i i don't care", "post post code", "north north"])
+def test_one_source_alone_does_not_double_a_word_of_a_short_reply(combine, doubled):
+    said = doubled.partition(" ")[2]
+    assert combine(doubled, said, said).text == said
 
 
 def test_a_repetition_that_all_heard_stays(combine):
