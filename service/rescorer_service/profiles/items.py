@@ -17,8 +17,8 @@ from msgspec import Struct
 
 from rescorer.profiles import Profile
 from rescorer.profiles.fit import LEAST_LISTS, MOST_RECORDS, Fit
-from rescorer.profiles.profile import feedback_name
 from rescorer.profiles.growing import Growing
+from rescorer.profiles.profile import feedback_name
 from rescorer.profiles.summaries import FeedbackSummary
 from rescorer.records import Name, Phrase, Record
 from rescorer_service.profiles.store import Item, Key, Page, Version
