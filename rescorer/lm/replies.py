@@ -6,13 +6,14 @@ to its nearest cluster, as if they had just been heard.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from math import inf
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from rescorer.features.keys import combine
-from rescorer.kernels.compiled import kernel
+from rescorer.kernels.compiled import inner
 from rescorer.kernels.hashing import ABSENT, get, index_keys
 from rescorer.lm.cache import cache_mixtures
 from rescorer.lm.part import Moment, Part, Prediction, prompt_keys
@@ -44,14 +45,17 @@ class Replies(Part):
         if "memory" not in job.contexts or len(prompted) < _LEAST_PROMPTS:
             return None
         chosen = np.random.default_rng(0).permutation(prompted)[:_MOST_PROMPTS]
-        cues = [_cues(prompt_keys(job.train.records[index], job.ngram)) for index in chosen]
+        prompts = (prompt_keys(job.train.records[index], job.ngram) for index in chosen)
+        cues = [np.unique(_cues(keys)) for keys in prompts]
         distinct, counts = np.unique(np.concatenate(cues), return_counts=True)
         commonest = np.argsort(-counts, kind="stable")[:_MOST_CUES]
         kept = distinct[commonest[counts[commonest] >= _LEAST_CUE_COUNT]]
         if not len(kept):
             return None
         table = index_keys(kept, np.arange(len(kept)))
-        centres = _cluster([_rows(table, one) for one in cues], len(kept))
+        row_of = {cue: row for row, cue in enumerate(kept.tolist())}
+        rows = [tuple(row_of[cue] for cue in one.tolist() if cue in row_of) for one in cues]
+        centres = _cluster(rows, len(kept))
 
         nearest = np.array([_likeness(table, centres, one).argmax() for one in cues])
         groups = []
@@ -83,42 +87,47 @@ class Replies(Part):
         return 2
 
 
-def _cluster(rows: list[np.ndarray], cue_count: int) -> np.ndarray:
+def _cluster(rows: list[tuple[int, ...]], cue_count: int) -> np.ndarray:
     from scipy.sparse import csr_array
     from sklearn.cluster import KMeans
     from sklearn.preprocessing import normalize
 
     bounds = np.cumsum([0, *map(len, rows)]).astype(np.int32)
-    held = (np.ones(bounds[-1]), np.concatenate(rows), bounds)
+    held = (np.ones(bounds[-1]), np.fromiter(chain(*rows), np.int32), bounds)
     vectors = normalize(csr_array(held, shape=(len(rows), cue_count)))
-    distinct = len({row.tobytes() for row in rows})
-    count = min(max(len(rows) // _PROMPTS_A_CLUSTER, 4), _MOST_CLUSTERS, distinct)
+    count = min(max(len(rows) // _PROMPTS_A_CLUSTER, 4), _MOST_CLUSTERS, len(set(rows)))
     centres = KMeans(count, n_init=2, random_state=0).fit(vectors).cluster_centers_
     return np.ascontiguousarray(normalize(centres).T, np.float32)
 
 
-@kernel
 def _cues(keys: np.ndarray) -> np.ndarray:
-    """The distinct words and word pairs."""
+    """The words and word pairs."""
     cues = np.empty(2 * len(keys), np.int64)
+    _fill_cues(keys, cues)
+    return cues
+
+
+def _likeness(table: np.ndarray, centres: np.ndarray, cues: np.ndarray) -> np.ndarray:
+    """To each cluster. A cue counts once, however often it comes."""
+    likeness = np.zeros(centres.shape[1], np.float32)
+    _add_centres(table, centres, cues, np.zeros(len(centres), bool), likeness)
+    return likeness
+
+
+@inner
+def _fill_cues(keys: np.ndarray, cues: np.ndarray) -> None:
     for index in range(len(keys)):
         cues[2 * index] = keys[index]
         cues[2 * index + 1] = combine(keys[index - 1] if index else 1, keys[index])
-    return np.unique(cues)
 
 
-@kernel
-def _rows(table: np.ndarray, cues: np.ndarray) -> np.ndarray:
-    rows = np.empty(len(cues), np.int32)
+@inner
+def _add_centres(
+    table: np.ndarray, centres: np.ndarray, cues: np.ndarray, added: np.ndarray, sums: np.ndarray
+) -> None:
     for index in range(len(cues)):
-        rows[index] = get(table, cues[index])
-    return rows[rows != ABSENT]
-
-
-@kernel
-def _likeness(table: np.ndarray, centres: np.ndarray, cues: np.ndarray) -> np.ndarray:
-    likeness = np.zeros(centres.shape[1], np.float32)
-    for row in _rows(table, cues):
-        for cluster in range(len(likeness)):
-            likeness[cluster] += centres[row, cluster]
-    return likeness
+        row = get(table, cues[index])
+        if row != ABSENT and not added[row]:
+            added[row] = True
+            for cluster in range(len(sums)):
+                sums[cluster] += centres[row, cluster]

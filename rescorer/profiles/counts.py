@@ -96,7 +96,9 @@ class Counts:
 
     def predict(self, tokens: Tokens, setting: Setting) -> tuple[np.ndarray, np.ndarray]:
         """Each token's probability, and the log odds that it is drawn from here, not elsewhere."""
-        return _predict(self.table, tokens.key, tokens.parent, *setting, _LEVELS)
+        probability, odds = np.empty(len(tokens.key)), np.empty((len(tokens.key), 1))
+        _predict(self.table, tokens.key, tokens.parent, *setting, _LEVELS, probability, odds)
+        return probability, odds
 
     def times_said(self, keys: Sequence[int]) -> int:
         """END_KEY stands for either end of the sentence. Past three words, it is an upper bound."""
@@ -104,16 +106,16 @@ class Counts:
 
 
 def _resized(table: np.ndarray, rows: int) -> np.ndarray:
-    held = table[table[:, 1] != ABSENT]
-    return _filled(np.full((rows + 1, 2), ABSENT, np.int64), held)
+    resized = np.full((rows + 1, 2), ABSENT, np.int64)
+    _fill(resized, table[table[:, 1] != ABSENT])
+    return resized
 
 
-@kernel
-def _filled(table: np.ndarray, held: np.ndarray) -> np.ndarray:
+@inner
+def _fill(table: np.ndarray, held: np.ndarray) -> None:
     for row in range(len(held)):
         slot = find_slot(table, held[row, 0])
         table[slot, 0], table[slot, 1] = held[row, 0], held[row, 1]
-    return table
 
 
 @inner
@@ -149,7 +151,7 @@ def _pairs(
     return pairs[:count]
 
 
-@kernel
+@inner
 def _add(table: np.ndarray, pairs: np.ndarray) -> tuple[int, int]:
     """Returns the number of new entries, and the change in that of distinct triples."""
     new = triples = 0
@@ -167,7 +169,7 @@ def _add(table: np.ndarray, pairs: np.ndarray) -> tuple[int, int]:
     return new, triples
 
 
-@kernel
+@inner
 def _predict(
     table: np.ndarray,
     key: np.ndarray,
@@ -175,8 +177,9 @@ def _predict(
     own_room: int,
     own_period: int,
     levels: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    probability, odds = np.empty(len(key)), np.empty((len(key), 1))
+    probability: np.ndarray,
+    odds: np.ndarray,
+) -> None:
     for token in range(len(key)):
         previous, last, before = parent[token], END_KEY, END_KEY
         if previous != NO_PARENT:
@@ -203,10 +206,9 @@ def _predict(
             own, rest = scale * mass + (1 - scale * total) * own, (1 - scale * total) * rest
         probability[token] = own / (1 - rest) if rest < 1 else np.nan
         odds[token, 0] = np.log((1 - rest) / rest)
-    return probability, odds
 
 
-@kernel
+@inner
 def _times_said(table: np.ndarray, keys: np.ndarray) -> int:
     words = min(len(keys) - 1, 2)
     level, fewest = (_WORD, _PAIR, _TRIPLE)[words], _KINDS

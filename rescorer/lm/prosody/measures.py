@@ -1,5 +1,6 @@
 """What is measured around each token, and how the measures are cut into classes."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from rescorer.acoustics.rate import TIMING
 from rescorer.acoustics.volume import LABEL_EDGES, LABELS
-from rescorer.kernels.compiled import kernel
+from rescorer.kernels.compiled import inner
 
 # The columns of a table of measures, in order.
 MEASURES = (*TIMING, "volume label", "volume", "volume change", "pitch")
@@ -83,7 +84,12 @@ class Layout(NamedTuple):
 
     def rows(self, measures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each token's rows, then its onset rows. `measures` may lack the last columns."""
-        return _rows(measures, self.columns, self.edges, self.first, self.known_before)
+        (tokens, width), before = measures.shape, self.known_before
+        later = bisect_left(self.columns.tolist(), width) - before
+        rows, onset_rows = np.empty((tokens, before), np.int32), np.empty((tokens, later), np.int32)
+        _classify(measures, self.columns, self.edges, self.first, 0, rows)
+        _classify(measures, self.columns, self.edges, self.first, before, onset_rows)
+        return rows, onset_rows
 
     def span(self, name: str) -> slice:
         index = self.names.index(name)
@@ -94,21 +100,23 @@ class Layout(NamedTuple):
         return np.repeat(values, np.diff(self.first))[:, None]
 
 
-@kernel
 def has_class(rows: np.ndarray, onset_rows: np.ndarray) -> bool:
-    return bool((rows >= 0).any() or (onset_rows >= 0).any())
+    return bool(np.count_nonzero(rows + 1) or np.count_nonzero(onset_rows + 1))
 
 
-@kernel
-def _rows(
-    measures: np.ndarray, columns: np.ndarray, edges: np.ndarray, first: np.ndarray, split: int
-) -> tuple[np.ndarray, np.ndarray]:
-    rows = np.full((len(measures), (columns < measures.shape[1]).sum()), -1, np.int32)
+@inner
+def _classify(
+    measures: np.ndarray,
+    columns: np.ndarray,
+    edges: np.ndarray,
+    first: np.ndarray,
+    skipped: int,
+    rows: np.ndarray,
+) -> None:
+    """Fill in `rows` for the measures after the `skipped` ones, with -1 for one that is NaN."""
     for token in range(len(measures)):
-        for index in range(rows.shape[1]):
+        for index in range(skipped, skipped + rows.shape[1]):
             value, row = measures[token, columns[index]], first[index]
-            if not np.isnan(value):
-                for edge in range(first[index] - index, first[index + 1] - index - 1):
-                    row += value >= edges[edge]
-                rows[token, index] = row
-    return rows[:, :split].copy(), rows[:, split:].copy()
+            for edge in range(first[index] - index, first[index + 1] - index - 1):
+                row += value >= edges[edge]
+            rows[token, index - skipped] = -1 if np.isnan(value) else row

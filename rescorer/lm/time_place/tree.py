@@ -140,12 +140,13 @@ def _descend(
 @kernel
 def _clues(values: np.ndarray, room: int, first_hour: int) -> np.ndarray:
     """The columns of the tallies that fit the situation."""
-    clues = [column for column in range(FIRST_REGION, len(values)) if values[column] == 1]
-    if room != UNSEEN_ROOM:
-        clues.append(room)
+    clues, count = np.empty(len(values) + 2, np.int64), 0
+    for column in range(FIRST_REGION, len(values)):
+        clues[count], count = column, count + (values[column] == 1)
+    clues[count], count = room, count + (room != UNSEEN_ROOM)
     if not np.isnan(values[HOUR]):
-        clues.append(first_hour + int(values[HOUR]))
-    return np.array(clues)
+        clues[count], count = first_hour + int(values[HOUR]), count + 1
+    return clues[:count]
 
 
 @inner

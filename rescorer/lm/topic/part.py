@@ -43,8 +43,6 @@ class Topic(Part):
         words = job.train.tokens.word
         if cls.name not in job.contexts or np.count_nonzero(words > END) < _LEAST_TOKENS:
             return None
-        if not len(job.dev.records):
-            return None
         text = Text(job)
         models = _declared(job.settings.get("networks", _DEFAULT_NETWORKS), text)
         listed = {
