@@ -8,15 +8,14 @@ from rescorer.columns.guard import DIFFERENCE
 from rescorer.columns.weights import PARTS, REPLACED
 from rescorer.engine.scoring import Scored
 from rescorer.features.keys import NO_KEYS
-from rescorer.kernels.compiled import inner, kernel
+from rescorer.kernels.compiled import inner, kernel, total_of
 from rescorer.kernels.hashing import get, new_table, set_default
 from rescorer.lm.combined import LanguageModel
 from rescorer.lm.denial import is_denial
 from rescorer.lm.memory import Memory
 from rescorer.lm.prompt import Prompt
-from rescorer.ngram.vocabulary import word_ids
 from rescorer.text.agreement import word_beliefs
-from rescorer.tokens import END, UNKNOWN, Sentences
+from rescorer.tokens import END, UNKNOWN
 
 _REPEATING_PARTS = {Memory.name, Prompt.name}
 _DIGIT = re.compile(r"\d")
@@ -48,7 +47,7 @@ def differences_of(
     wording, words = lm.ngram.vocabulary.wording, candidates.model_words
     insisted = tokens.key[unknown] if scores["oov"].item(0) else NO_KEYS
     if len(insisted) and not is_written:
-        insisted = _undoubted(insisted, words, decoder[: candidates.decoded])
+        insisted = _undoubted(insisted, *words, decoder[: candidates.decoded])
 
     differences = np.zeros(len(leaves), DIFFERENCE)
     _compare_words(
@@ -84,13 +83,21 @@ def _names(text: str, is_cased: bool, is_english: bool) -> list[str]:
     return names
 
 
-def _undoubted(keys: np.ndarray, words: Sentences, decoder: np.ndarray) -> np.ndarray:
+@kernel
+def _undoubted(
+    unknown: np.ndarray, keys: np.ndarray, bounds: np.ndarray, decoder: np.ndarray
+) -> np.ndarray:
     """Those that most of the decoder's list holds, by number or by the decoder's belief."""
-    beliefs = np.exp(np.minimum(decoder - decoder[0], 0.0))
-    place_of, by_belief = word_beliefs(*words, beliefs)
-    _, holders = word_beliefs(*words, np.ones(len(decoder)))
-    places = word_ids(place_of, keys)
-    return keys[(2 * holders[places] > len(decoder)) | (by_belief[places] > _SURE * beliefs.sum())]
+    ones, beliefs = np.empty(len(decoder)), np.empty(len(decoder))
+    for place in range(len(decoder)):
+        ones[place], beliefs[place] = 1.0, np.exp(min(decoder[place] - decoder[0], 0.0))
+    place_of, holders = word_beliefs(keys, bounds, ones)
+    believed, sure = word_beliefs(keys, bounds, beliefs)[1], _SURE * total_of(beliefs)
+    kept, count = np.empty(len(unknown), np.int64), 0
+    for at in range(len(unknown)):
+        kept[count], first = unknown[at], get(place_of, unknown[at])
+        count += 2 * holders[first] > len(decoder) or believed[first] > sure
+    return kept[:count]
 
 
 @kernel
