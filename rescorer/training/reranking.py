@@ -23,8 +23,8 @@ log = logging.getLogger(__name__)
 LEAST_LISTS = 50
 
 # With fewer dev lists, the training lists' out-of-fold scores join them. Those are a poorer guide
-# where the folds lack some of the model's parts.
-_ENOUGH_DEV, _ENOUGH_DEV_FOR_SLOW_PARTS = 500, 100
+# where the folds lack some of the model's parts, so they then join only a few.
+_ENOUGH_DEV, FEW_DEV_LISTS = 500, 100
 _PLAIN_LOSS = 3.0  # standard errors
 
 
@@ -42,7 +42,7 @@ def with_reranker(
     cross = CrossFit(model, lists, lambda some: Rescorer(refit(some)), corrections, style=style)
     reranked_dev = list(judge(cross.reranking, progress(dev, "Scoring dev"), {}, style))
     alike = len(cross.fold_models[0].lm.parts) == len(model.lm.parts)
-    if len(dev) < (_ENOUGH_DEV if alike else _ENOUGH_DEV_FOR_SLOW_PARTS):
+    if len(dev) < (_ENOUGH_DEV if alike else FEW_DEV_LISTS):
         plain_dev += cross.plain
         reranked_dev += cross.held_out()
     return _better(tuned_on(model, [plain_dev]), tuned_on(cross.reranking, [reranked_dev]))

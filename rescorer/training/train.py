@@ -19,7 +19,7 @@ from rescorer.training.combiner import with_combiner
 from rescorer.training.language_model import LmTrainer
 from rescorer.training.reading import read_dev, read_for_training
 from rescorer.training.references import Transcribed
-from rescorer.training.reranking import LEAST_LISTS, with_reranker
+from rescorer.training.reranking import FEW_DEV_LISTS, LEAST_LISTS, with_reranker
 from rescorer.training.respelling import with_adapted_judge
 from rescorer.training.split import folds
 from rescorer.training.tune import fit_weights
@@ -88,7 +88,10 @@ def train(
     enough = decoded >= LEAST_LISTS and any(map(_has_one_decoder, fitting))
     if reranked := enough and settings.get("reranker", True):
         corrections = bool(settings.get("corrections"))
-        model = with_reranker(model, fitting, dev_lists, refit, corrections, normalisation)
+        # So few lists of its own are worth more to learn from: the folds will judge it anyway.
+        is_few = dev is None and len(dev_lists) < FEW_DEV_LISTS
+        learned_on, judged_on = (everything, []) if is_few else (fitting, dev_lists)
+        model = with_reranker(model, learned_on, judged_on, refit, corrections, normalisation)
     if pretrained:
         model = model.with_column(pretrained)
     if dev_lists and (pretrained or not reranked):
