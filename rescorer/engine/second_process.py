@@ -26,8 +26,7 @@ _LIST = Record(hypotheses=[Hypothesis("on", -1.0), Hypothesis("off", -2.0)])
 
 def compile_share(command: str) -> None:
     model = _model_without_words()
-    if command == "rescore":
-        decide(_scored_by_hand(model), model.tuning(TOTAL), model.lm)
+    decide(_scored_by_hand(model), model.tuning(TOTAL), model.lm)
     list(model.rescore_many([_LIST] if command == "rescore" else [*LATTICES, *SOURCES]))
 
 

@@ -9,6 +9,8 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.types import unliteral
 from numba.extending import intrinsic
 
@@ -77,8 +79,21 @@ class _Compiling(event.Listener):
 event.register("numba:compile", _Compiling())
 
 
+class _Library(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """Left out, as the pass over the module follows. Callees need it, to be vectorised."""
+        module.data_layout = self._codegen._data_layout
+
+
+class _Compiler(Compiler):
+    def __init__(self, typing: Any, target: Any, _: None, *others: Any) -> None:
+        library = _Library(target.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *others)
+
+
 def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = _dispatcher(function, **options)
+    dispatcher = _dispatcher(function, pipeline_class=_Compiler, **options)
     dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 

@@ -19,7 +19,7 @@ NO_WORD = 0  # the key of an empty arc
 def distinct_paths(graph: Graph, keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The arcs of the best path of each of the `count` best texts, best first and end to end;
     and where each path stops. There are fewer if they would hold more words than a record may."""
-    _, backward = sweep(*graph, False)
+    _, backward = sweep(graph)
     first, arcs = group_by(graph.node_count, graph.source)
     most_words = limits.WORDS.most // 2  # which leaves room for the first pass's own choice
     return _search(first, arcs, graph.target, graph.score, keys, backward, count, most_words)

@@ -74,7 +74,7 @@ def search(
         tokens = Tokens(
             keys[link[spoken]] if lm.timed else links.identity[arcs["link"][spoken]],
             word[spoken],
-            _parents(graph.source, best_arcs_in(*graph), word),
+            _parents(graph.source, best_arcs_in(graph), word),
             arcs["history"][spoken],
             arcs["logprob"][spoken].astype(float),
             lattice.times[link[spoken]],

@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from rescorer.features.keys import combine
 from rescorer.kernels.compiled import inner, kernel
 from rescorer.kernels.hashing import ABSENT, get, new_table, set_default
 from rescorer.lattice import Lattice
@@ -47,7 +46,9 @@ class Searched:
             for words, score, acoustic, its_lm in rows
         )
         # The choice's text may have a better path under our scores, which then stands for it.
-        texts = _text_hashes(self.keys[links], bounds).tolist()
+        texts = [
+            keys[keys != NO_WORD].tobytes() for keys in np.split(self.keys[links], bounds[1:-1])
+        ]
         if texts[0] in texts[1:]:
             own = best.pop(texts.index(texts[0], 1) - 1)
         own.score = max(scores)  # which the choice's is already, but for rounding
@@ -55,7 +56,7 @@ class Searched:
 
     def rescored_lattice(self, first_pass_weight: float) -> Lattice:
         """The expansion, with all but the acoustic score in `lm`, so its best path is ours."""
-        forward, backward = sweep(*self.graph, False)
+        forward, backward = sweep(self.graph)
         _, source, target, score = self.graph
         arcs = np.flatnonzero(forward[source] + backward[target] > -np.inf)
         arcs = arcs[np.argsort(source[arcs], kind="stable")]
@@ -97,22 +98,12 @@ class Searched:
         lattice, spans = self.lattice, self.lattice.times
         if np.isnan(spans[links]).any():
             is_word = (self.keys != NO_WORD).astype(float)
-            depth, _ = sweep(lattice.node_count, lattice.source, lattice.target, is_word, False)
+            depth, _ = sweep(Graph(lattice.node_count, lattice.source, lattice.target, is_word))
             spans = np.column_stack([depth[lattice.source], depth[lattice.target]]).astype("f4")
         mass = np.bincount(self.link, posteriors(self.graph, scale), len(self.keys))
         links = links[np.lexsort([spans[links].sum(axis=1), self.keys[links]])]
         confidence = _mass_at_middles(links, self.keys, spans, mass).clip(0, 1).round(6)
         return dict(zip(links.tolist(), confidence.tolist(), strict=True))
-
-
-@kernel
-def _text_hashes(keys: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    hashes = np.zeros(len(bounds) - 1, np.int64)
-    for path in range(len(hashes)):
-        for key in keys[bounds[path] : bounds[path + 1]]:
-            if key != NO_WORD:
-                hashes[path] = combine(hashes[path], key)
-    return hashes
 
 
 @kernel
