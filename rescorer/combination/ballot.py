@@ -9,7 +9,8 @@ from rescorer import limits
 from rescorer.combination.choices import VOTER, votes_of
 from rescorer.combination.facts import add_listed_facts
 from rescorer.combination.failures import abstentions_of
-from rescorer.combination.network import slots_of, typical_first, word_pairs
+from rescorer.combination.network import slots_of
+from rescorer.combination.pairs import order_and_loops
 from rescorer.combination.reliability import weigh_votes
 from rescorer.combination.units import Units, units_of
 from rescorer.records import Hypothesis
@@ -47,11 +48,11 @@ def ballot_of(rows: Sequence[Row], language: str | None) -> Ballot:
     limits.WORDS.check(sum([text.count(" ") + 1 for text in texts]))
     units = units_of(texts, language)
     add_listed_facts(units.table, texts, [row.hypothesis.words for row in rows])
-    pairs = word_pairs(units.sentences)
-    slots = slots_of(units, typical_first(pairs))
+    order, loops = order_and_loops(units.sentences)
+    slots = slots_of(units, order)
     _VOTES.check(slots.size)
     voters = _voters(rows)
-    counted = votes_of(units.table, slots, abstentions_of(units, slots, pairs, voters), voters)
+    counted = votes_of(units.table, slots, abstentions_of(units, slots, loops, voters), voters)
     weigh_votes(counted[0], voters)
     return Ballot(rows, texts, units, voters, *counted)
 
@@ -62,7 +63,7 @@ def right_choices(ballot: Ballot, reference: str, language: str | None) -> np.nd
     units = Units.of(
         np.append(table[:-1], own.table), np.append(bounds, bounds[-1] + own.bounds[1])
     )
-    order = [*typical_first(word_pairs(ballot.units.sentences)), len(ballot.rows)]
+    order = [*order_and_loops(ballot.units.sentences)[0], len(ballot.rows)]
     slots = slots_of(units, order, last_is_reference=True)
     said = units.table["key"][slots[(slots[:, :-1] != GAP).any(axis=1), -1]]
     return ballot.choices["key"] == said[ballot.choices["slot"]]

@@ -4,16 +4,14 @@ That is in a loop or a passage that is its alone, in speech that it skipped, and
 has little in common with sources that agree. A word is backed if another source has it in its slot.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
+from rescorer.combination.pairs import Loop
 from rescorer.combination.units import NO_WORD, Units
 from rescorer.kernels.compiled import inner
 from rescorer.text.alignment import GAP
 
 _SKIP = 8  # so many words missing or added in a row are a failure, and no opinion
-_LOOP_WORDS = 4  # at the least; a phrase that long loops if it is said twice, a shorter one thrice
 _STRANGER = 0.3  # of its words are backed, and as few beside the best-backed row
 _FEWEST_BACKED = 4
 
@@ -22,24 +20,24 @@ _TALLY = np.dtype([("words", "i8"), ("backed", "i8"), ("longest_run", "i8")])
 
 
 def abstentions_of(
-    units: Units, slots: np.ndarray, pairs: list[list[int]], voters: np.ndarray
+    units: Units, slots: np.ndarray, loops: list[Loop], voters: np.ndarray
 ) -> np.ndarray:
-    """[rows, slots]: whether the row abstains there. `pairs` are the rows' `word_pairs`."""
+    """[rows, slots]: whether the row abstains there."""
     abstains, backed = np.zeros(slots.shape[::-1], bool), np.empty(slots.shape[::-1], bool)
     tallies = np.zeros(len(voters), _TALLY)
     _find_backing(units.table, slots, voters, backed, tallies)
-    counts, loops = tallies.tolist(), [list(_loops(own)) for own in pairs]
+    counts = tallies.tolist()
     is_sound = [some > _STRANGER * words and run < _SKIP for words, some, run in counts]
-    if all(is_sound) and not any(loops):
+    if all(is_sound) and not loops:
         return abstains
 
     has_word, shares = slots.T != GAP, voters["share"]
-    for row, own in enumerate(loops):
-        for begin, end, period in own:
-            looping = has_word[row].nonzero()[0][begin:end]
-            if 2 * np.count_nonzero(backed[row, looping]) < period:  # it may have been said once
-                looping = looping[period:]
-            abstains[row, looping] = ~backed[row, looping]
+    places = [own.nonzero()[0] for own in has_word] if loops else []
+    for row, begin, end, period in loops:
+        looping = places[row][begin:end]
+        if 2 * np.count_nonzero(backed[row, looping]) < period:  # it may have been said once
+            looping = looping[period:]
+        abstains[row, looping] = ~backed[row, looping]
 
     words, some = (has_word > abstains).sum(axis=1), tallies["backed"]
     most = some[some >= np.maximum(words / 2, _FEWEST_BACKED)].max(initial=0)
@@ -80,25 +78,3 @@ def _find_backing(
             tally.words += key != NO_WORD
             tally.backed += is_backed
             tally.longest_run = max(tally.longest_run, run)
-
-
-def _loops(pairs: list[int]) -> Iterator[tuple[int, int, int]]:
-    """Words `begin:end` say a phrase over and over, and it has `period` words."""
-    if len(set(pairs)) == len(pairs):
-        return
-    last_seen: dict[int, int] = {}
-    period = run = 0
-    loop = None
-    for at, pair in enumerate(pairs):
-        before, last_seen[pair] = last_seen.get(pair, at), at
-        if period and pair == pairs[at - period]:
-            run += 1
-        else:
-            period, run = at - before, 2
-        if period and run + period >= max(_LOOP_WORDS, period * (3 if period < 4 else 2)):
-            loop = (loop[0], at + 1, loop[2]) if loop else (at + 1 - run - period, at + 1, period)
-        elif loop:
-            yield loop
-            loop = None
-    if loop:
-        yield loop

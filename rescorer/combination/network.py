@@ -5,15 +5,12 @@ It can tell only equal words from unequal ones, of two rows. So between those ru
 here, by how like all the words in each slot it sounds.
 """
 
-from collections import Counter
-from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from rescorer.combination.units import FILLER, NOTHING, Units
 from rescorer.kernels.compiled import ONE, inner
-from rescorer.kernels.hashing import FACTOR
 from rescorer.text.alignment import DELETION, GAP, INSERTION, MATCH, SUBSTITUTION
 from rescorer.text.long_alignment import steps_between
 from rescorer.tokens import Sentences
@@ -22,23 +19,6 @@ _LONGEST_STRETCH = 200  # a longer one with no fixed slot is placed in parts
 _GAP_COST, _LIKE_COST, _UNLIKE_COST, _FILLER_FOR_WORD_COST = 1.0, 0.6, 1.6, 2.5
 # The cost of a slot lies between its likest word's and the mean of its words'.
 _OF_BEST_MATCH, _OF_BEST_FOR_REFERENCE = 0.5, 0.9
-
-
-def word_pairs(sentences: Sentences) -> list[list[int]]:
-    """By row, a key for each word with the one before it."""
-    keys, bounds = sentences
-    pairs, rows = [0, *(keys[1:] + FACTOR * keys[:-1]).tolist()], pairwise(bounds.tolist())
-    return [
-        [keys.item(begin), *pairs[begin + 1 : end]] if end > begin else [] for begin, end in rows
-    ]
-
-
-def typical_first(pairs: list[list[int]]) -> list[int]:
-    """The rows, by their pairs of words that most rows have, less those that few have."""
-    distinct = list(map(set, pairs))
-    holders = Counter(chain(*distinct)).__getitem__
-    oddness = [len(own) * len(pairs) / 2 - sum(map(holders, own)) for own in distinct]
-    return sorted(range(len(pairs)), key=oddness.__getitem__)
 
 
 def slots_of(units: Units, order: list[int], last_is_reference: bool = False) -> np.ndarray:

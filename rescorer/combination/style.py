@@ -19,7 +19,9 @@ _PRONOUN_I = re.compile(r"(?<!\S)i(?![^\s'])")
 _CAPITALISED = re.compile(r"(?!I\b)[^\W\d_](?![^\W\d_]*[A-Z\d])")
 
 
-class Written:
+class Styled:
+    """A row's text, as it lends its words to another."""
+
     def __init__(self, text: str) -> None:
         self.text, self.is_cased = text, _is_cased(text)
         self.is_shouted = text.isupper() and text.count(" ") > 1
@@ -28,13 +30,13 @@ class Written:
     def spans(self) -> list[Span]:
         return word_spans(self.text)
 
-    def around(self, start: int, stop: int) -> tuple["Written", int, int]:
+    def around(self, start: int, stop: int) -> tuple["Styled", int, int]:
         """Words [start, stop) with their neighbours, and where they stand there. It spares finding
         the place of every word."""
         if self._spellings is None:
             return self, start, stop
         first = max(start - 1, 0)
-        near = Written(" ".join(self._spellings[first : stop + 1]))
+        near = Styled(" ".join(self._spellings[first : stop + 1]))
         near.is_cased, near.is_shouted = self.is_cased, self.is_shouted
         return near, start - first, stop - first
 

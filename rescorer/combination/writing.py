@@ -6,7 +6,7 @@ import numpy as np
 
 from rescorer.combination.ballot import Ballot
 from rescorer.combination.path import Path
-from rescorer.combination.style import Written, cased, one_to_one, style_of
+from rescorer.combination.style import Styled, cased, one_to_one, style_of
 from rescorer.proposals.candidates import Edit
 from rescorer.proposals.editing import Editor
 from rescorer.records import Hypothesis, Word
@@ -37,7 +37,7 @@ def written(ballot: Ballot, path: Path, base: int) -> tuple[Hypothesis, list[Cha
     if departures := _departures(path, base):
         editor = Editor(hypothesis)
         used = {base, *path.rows.tolist()}
-        texts = {row: Written(ballot.rows[row].hypothesis.shown) for row in used}
+        texts = {row: Styled(ballot.rows[row].hypothesis.shown) for row in used}
         texts[base].spans = editor.spans
         edits = (_edit(ballot, path, base, texts, group) for group in departures)
         hypothesis, changes = editor.edited([e for e in edits if e.text or e.start < e.stop])
@@ -47,7 +47,7 @@ def written(ballot: Ballot, path: Path, base: int) -> tuple[Hypothesis, list[Cha
 
 
 def _edit(
-    ballot: Ballot, path: Path, base: int, texts: dict[int, Written], group: list[_Stretch]
+    ballot: Ballot, path: Path, base: int, texts: dict[int, Styled], group: list[_Stretch]
 ) -> Edit:
     first, own = path.first_words, texts[base]
     start, stop = first.item(group[0].begin, base), first.item(group[-1].end, base)
@@ -79,7 +79,7 @@ def _reason(ballot: Ballot, group: list[_Stretch]) -> str:
 
 
 def _before_sentence(
-    own: Written, at: int, text: str, lent: list[tuple[Written, int, int]]
+    own: Styled, at: int, text: str, lent: list[tuple[Styled, int, int]]
 ) -> tuple[int, int, str]:
     """Words between two sentences open the second, unless their own row ends a sentence there."""
     (opener, begin, _), (lender, _, end) = lent[0], lent[-1]
