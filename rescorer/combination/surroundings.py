@@ -42,7 +42,7 @@ def measures_of(ballot: Ballot, units: np.ndarray) -> np.ndarray:
     """[slots, rows, MEASURES + OPTIONAL]. `units` are the ballot's, with their probabilities."""
     votes, voters, edges = ballot.votes, ballot.voters, ballot.units.bounds
     count, rows = votes.shape
-    measures = np.zeros((count, rows, len(_MEASURED)))
+    measures = np.zeros((count, rows, len(MEASURES + OPTIONAL)))
     named, sums = measures.view(_MEASURED)[:, :, 0], np.zeros((count + 1, rows), _SUMS)
     _run_along_rows(units, votes, sums, named)
     sounds = np.empty(rows, np.uint64)

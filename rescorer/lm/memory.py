@@ -74,6 +74,7 @@ class Memory(Part):
         return self.order - 1
 
     def _views(self, moment: Moment) -> WordScaling:
+        assert self.frequency is not None
         speaker, table = speaker_hash(moment.record.speaker), moment.ngram.vocabulary.table
         exponents = np.array(self.strengths)
         return WordScaling(*_factors(moment.heard, speaker, table, self.frequency, exponents))

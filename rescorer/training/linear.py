@@ -64,5 +64,5 @@ def fit_logistic(
     replacing it. A bias needs a column of ones. `importance` weighs the rows.
     """
     start = np.zeros(features.shape[1]) if start is None else start
-    blocks = [np.asarray(features, float)]
-    return fit_linear(blocks, logistic_loss(right, importance), start, ridge, start)
+    loss = logistic_loss(right, importance)
+    return fit_linear([features.astype(float)], loss, start, ridge, start)
