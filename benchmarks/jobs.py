@@ -134,7 +134,7 @@ def _combining(texts: list[str], count: int, folder: Path, service: Service) -> 
 def _teaching(
     corpus: list[Record], phrases: list[str], folder: Path, service: Service
 ) -> dict[str, Ways]:
-    blank, route, log = Profile(Rescorer.load()), "/v1/profiles/home", corpus[: len(corpus) // 4]
+    blank, route, log = Profile(Rescorer.load()), "/v1/profiles/home", corpus[: len(corpus) // 20]
     (folder / "log.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(log))
     send = partial(_post, service, f"{route}/feedback")
 
@@ -177,7 +177,7 @@ def _teaching(
             None,
             partial(in_new_profile, partial(send, corpus[:_SINGLY], 1), corpus[_SINGLY:]),
         ),
-        "A profile: the fit to a quarter of them; the command is `eval --replay`": (
+        "A profile: the fit to 100 / 1,000 of them; the command is `eval --replay`": (
             lambda: _seconds(blank.with_feedback(log).fitted),
             _command("eval", folder / "log.jsonl", "--replay", "--no-ablation"),
             partial(in_new_profile, wait_for_fit, log),
