@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import drain, race, records
-from benchmarks.workloads import Size, lists
+from benchmarks.workloads import USUAL, lists
 from rescorer.formats import read_records
 from rescorer.formats.rewriting import next_passage
 from rescorer.formats.source import Trace
@@ -64,7 +64,7 @@ def _edit_every_tenth(path: Path) -> None:
 
 
 def _segments(texts: list[str], count: int) -> Segments:
-    found = islice(lists(texts, Size(1, 12, 0, 0, 0), timed=True), count)
+    found = islice(lists(texts, USUAL._replace(hypotheses=1), timed=True), count)
     return [
         [Word(it.word, round(it.start + 3.6 * at, 2), round(it.end + 3.6 * at, 2)) for it in words]
         for at, words in enumerate(one.hypotheses[0].words for one in found)
