@@ -112,7 +112,7 @@ def overridden(weights: Weights, overrides: Weights | None, unknown_advantage: f
 
 def weighted_sum(scores: Mapping[str, np.ndarray], weights: Mapping[str, float]) -> np.ndarray:
     """Of the columns that are known so far, by candidate."""
-    return np.array([weights[name] for name in scores]) @ np.array([*scores.values()])
+    return np.sum([weights[name] * column for name, column in scores.items()], axis=0)
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rescorer.columns.guard import DIFFERENCE, Guard
-from rescorer.columns.weights import Weights
+from rescorer.columns.weights import Weights, weighted_sum
 from rescorer.errors import located
 from rescorer.features.keys import encode, split_keys
 from rescorer.lm.corpus import reference_of
@@ -69,8 +69,7 @@ class Pool(NamedTuple):
         own = {name: float(weights[name]) for name in self.columns}
         table = np.array([*self.columns.values()])
         taken_back = guard.column(self.differences, own, table)
-        totals = np.sum([own[name] * column for name, column in self.columns.items()], axis=0)
-        return totals + weights["guard"] * taken_back
+        return weighted_sum(self.columns, own) + weights["guard"] * taken_back
 
     def errors_by_list(self, weights: Weights, guard: Guard) -> np.ndarray:
         return self.lists.errors[self.lists.winners(self.scores(weights, guard))]
