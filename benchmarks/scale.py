@@ -1,4 +1,4 @@
-"""Ten times the usual size, and the very first run. The corpora are synthetic."""
+"""Ten times the usual size, and more. The corpora are synthetic."""
 
 import os
 import shutil
@@ -20,11 +20,6 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "lists.jsonl"
 def measure(shared: Path) -> Iterator[Figure]:
     with TemporaryDirectory() as name, patch.dict(os.environ, RESCORER_CACHE=f"{name}/cache"):
         folder = Path(name)
-        with patch.dict(os.environ, NUMBA_CACHE_DIR=f"{name}/kernels"):
-            yield _timed(
-                "First `rescore` ever: compiling, and converting the model", "rescore", EXAMPLE
-            )
-            yield _timed("The same command again", "rescore", EXAMPLE)
         for millions in (1, 10):
             corpus = _corpus(folder / "corpus.txt", millions * 1_000_000)
             for context in ("none", "auto"):
