@@ -41,7 +41,7 @@ HARM = {
     "homophones": 0.6,
     "mandarin": 3.0,
 }
-TREES = {ENGLISH: 400, SPELLING: 80, PINYIN: 60}
+TREES = {ENGLISH: 400, SPELLING: 240, PINYIN: 180}
 _WORDS, _UNKNOWN = map(list(EVIDENCE).index, ("heard_words", "heard_is_unknown"))
 _SPARED = 0.75  # the chance that a word which no dictionary has is wrong
 
@@ -113,7 +113,7 @@ def fit_forest(examples: Examples, trees: int) -> Forest:
         max_iter=trees,
         max_depth=DEPTH,
         min_samples_leaf=40,
-        l2_regularization=10,
+        l2_regularization=100,  # with less, the first trees overshoot on the few right pairs
         max_features=0.5,
         max_bins=63,
         monotonic_cst=[*EVIDENCE.values(), 1],

@@ -12,6 +12,7 @@ from rescorer import limits
 from rescorer.features.keys import keys_of
 from rescorer.glossary.exact import ExactIndex
 from rescorer.glossary.near import NearIndex, sentences_of
+from rescorer.glossary.print_frequency import print_frequency
 from rescorer.glossary.rarity import RARE, UNCOMMON, commonness
 from rescorer.kernels.hashing import index_keys
 from rescorer.records import Phrase
@@ -82,6 +83,11 @@ class Terms:
     def commonness(self) -> np.ndarray:
         """Of each word in `sentences`."""
         return commonness(self.sentences.keys)
+
+    @cached_property
+    def print_frequency(self) -> np.ndarray:
+        """Of each word in `sentences`."""
+        return print_frequency(self.sentences.keys)
 
     @cached_property
     def rarest(self) -> np.ndarray:

@@ -33,6 +33,7 @@ def made_up_words(count):
         ("THE STREETS WERE A STIRR", "astir", "THE STREETS WERE ASTIR"),
         ("she has hypothyrodism", "hypothyroidism", "she has hypothyroidism"),
         ("most were a simptomatic", "asymptomatic", "most were asymptomatic"),
+        ("She takes o meprazol daily.", "omeprazole", "She takes omeprazole daily."),
         ("it was built on a back log", "backlog", "it was built on a backlog"),
         ("Amoxicilin helps.", "amoxicillin", "Amoxicillin helps."),
         ("I started OZEMPIC today", "Ozempic", "I started Ozempic today"),
@@ -69,6 +70,30 @@ def test_a_term_is_written_as_the_glossary_has_it(builtin, text, phrase, right):
 )
 def test_right_words_are_left_alone(builtin, text, phrases):
     assert texts(builtin.rescore(heard(text, phrases))) == [text]
+
+
+@pytest.mark.parametrize(
+    ("said", "listed"),
+    [
+        ("prednisone", "prednisolone"),
+        ("hydroxyzine", "hydralazine"),
+        ("tramadol", "trazodone"),
+        ("omeprazole", "esomeprazole"),
+        ("Lamictal", "Lamisil"),
+        ("urination", "urinating"),
+        ("consumables", "consumers"),
+        ("COVID", "Cowen"),
+        ("Austria", "Australia"),
+    ],
+)
+def test_a_real_word_does_not_become_a_listed_one_that_sounds_different(builtin, said, listed):
+    for text in (f"We talked about {said} at the last visit.", f"{said.title()} came up again."):
+        assert texts(builtin.rescore(heard(text, [listed]))) == [text]
+
+
+def test_a_non_word_that_is_as_far_from_a_term_is_still_respelled(builtin):
+    result = builtin.rescore(heard("She is on lithinoparil now.", ["lisinopril"]))
+    assert result.text == "She is on lisinopril now."
 
 
 def test_a_long_wrong_glossary_changes_nothing_and_hides_nothing(builtin):

@@ -10,7 +10,7 @@ from rescorer.ngram.files.converted import general_english
 from rescorer.ngram.tables import Ngram
 from rescorer.proposals.candidates import Candidates
 from rescorer.proposals.respelling.evidence import describe_terms
-from rescorer.proposals.respelling.heard import Heard, score_in_context
+from rescorer.proposals.respelling.heard import Heard, is_in_one_case, score_in_context
 from rescorer.proposals.respelling.judge import CIRCUMSTANCES, forest
 from rescorer.proposals.respelling.pairs import as_rows
 from rescorer.proposals.respelling.rules import users_say, with_english_rules
@@ -52,7 +52,8 @@ def hopefuls(
             odds += users_say(pairs, terms)
         ruled = {at: one for at, one in enumerate(odds.tolist()) if one > _HOPELESS}
         if survey.manner == ENGLISH:
-            ruled = {at: with_english_rules(one, pairs[at], terms) for at, one in ruled.items()}
+            cased = not is_in_one_case(survey.heard.text)
+            ruled = {at: with_english_rules(x, pairs[at], terms, cased) for at, x in ruled.items()}
         if places := [at for at, one in ruled.items() if one > least]:
             found = Hopefuls(terms, pairs.take(places), np.zeros((len(places), len(CIRCUMSTANCES))))
             found.circumstances[:, _BIAS] = 1
@@ -96,7 +97,7 @@ def _add_rivals(found: Hopefuls, candidates: Candidates) -> None:
 
 
 def _add_gain(found: Hopefuls, heard: Heard, ngram: Ngram) -> None:
-    facts, pairs, terms = heard.facts.copy(), found.pairs.copy(), found.terms
+    facts, pairs = heard.facts.copy(), found.pairs.copy()
     score_in_context(ngram.tables, facts)
-    describe_terms(pairs, ngram.tables, facts, *terms.sentences, terms.commonness)
+    describe_terms(pairs, ngram.tables, facts, found.terms)
     found.circumstances[:, _GAIN] = (pairs["gain"] / _MOST_GAIN).clip(-1, 1)

@@ -43,8 +43,7 @@ def add_evidence(
     listed = min(listed, _MOST_RARE_WORDS)
     _describe(pairs, heard.facts, heard.said.words, len(terms), listed, english)
     if english:
-        tables = general_english().ngram.tables
-        describe_terms(pairs, tables, heard.facts, *terms.sentences, terms.commonness)
+        describe_terms(pairs, general_english().ngram.tables, heard.facts, terms)
     else:
         pairs["term_is_known"] = 0
 
@@ -68,10 +67,12 @@ def _describe(
         start, stop = pair.start + pair.head, pair.stop - pair.tail
         rarest, commonest, fit, others = facts[start], UNHEARD, 0.0, rare_unlisted
         marks = listed = unknown = 0
+        pair.heard_in_print = rarest.in_print
         for at in range(start, stop):
             fact, word = facts[at], words[at]
             rarest = fact if fact.commonness < rarest.commonness else rarest
             commonest = fact.commonness if fact.commonness > commonest else commonest
+            pair.heard_in_print = min(pair.heard_in_print, fact.in_print)
             fit += fact.logprob
             marks |= fact.marks & (CAPITAL | LOWER_CASE if at == pair.start else -1)
             listed += fact.listed_until > 0
@@ -118,16 +119,21 @@ def _set_leads(pairs: np.ndarray, index: int) -> None:
             pair.lead_over_others = min(pair.lead_over_others, lead)
 
 
+def describe_terms(pairs: np.ndarray, tables: Tables, facts: np.ndarray, terms: Terms) -> None:
+    """Fill in `gain` and how rare each term is. `facts` must have been scored with `tables`."""
+    _describe_terms(pairs, tables, facts, *terms.sentences, terms.commonness, terms.print_frequency)
+
+
 @inner
-def describe_terms(
+def _describe_terms(
     pairs: np.ndarray,
     tables: Tables,
     facts: np.ndarray,
     keys: np.ndarray,
     bounds: np.ndarray,
     commonness: np.ndarray,
+    in_print: np.ndarray,
 ) -> None:
-    """Fill in `gain` and `rarest_of_term`. `facts` must have been scored with these `tables`."""
     for index in range(len(pairs)):
         pair = pairs[index]
         first, last = bounds[pair.form], bounds[pair.form + 1]
@@ -143,6 +149,7 @@ def describe_terms(
                 logprob, state = step(tables, state, fact.key)
                 gain += logprob
             gain -= fact.logprob
-        pair.gain = gain
+        pair.gain, pair.term_in_print = gain, np.inf
         for at in range(min(first + pair.head, last - 1), max(last - pair.tail, first + 1)):
             pair.rarest_of_term = min(pair.rarest_of_term, commonness[at])
+            pair.term_in_print = min(pair.term_in_print, in_print[at])

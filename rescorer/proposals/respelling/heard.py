@@ -10,6 +10,7 @@ import numpy as np
 
 from rescorer.errors import InputError
 from rescorer.glossary.exact import START, STOP
+from rescorer.glossary.print_frequency import print_frequency
 from rescorer.glossary.rarity import UNHEARD, commonness
 from rescorer.kernels.compiled import inner
 from rescorer.ngram.files.converted import general_english
@@ -28,6 +29,7 @@ FACTS = np.dtype(
         ("state", "i8"),  # the n-gram's, before the word
         ("logprob", "f4"),  # in that state
         ("commonness", "f4"),
+        ("in_print", "f4"),  # its frequency in written English
         ("listed_until", "i4"),  # where the longest form that it is in stops; 0 if it is in none
         ("marks", "i4"),
     ]
@@ -59,7 +61,7 @@ class Heard:
         for start, stop in sorted(listed, key=itemgetter(1)):
             facts["listed_until"][start:stop] = stop
         if english:
-            facts["commonness"] = commonness(keys)
+            facts["commonness"], facts["in_print"] = commonness(keys), print_frequency(keys)
             score_in_context(general_english().ngram.tables, facts)
         else:
             facts["commonness"] = facts["logprob"] = UNHEARD

@@ -37,6 +37,8 @@ EVIDENCE = {
     "heard_is_unknown": 1,  # a heard word is in no dictionary
     "term_is_known": 0,
     "rare_words_listed": 1,  # the log odds that the text's other rare words are listed
+    "heard_in_print": -1,  # this and the next are the rarest word's frequency in written English
+    "term_in_print": 0,
 }
 
 # The stretch is the words [start, stop). The two sides share `head` words at the start and `tail`

@@ -10,6 +10,9 @@ _MOST_URGE = 3.0
 _CAUTION, _CLEAR_ODDS = 2.0, 1.0
 _CLEAR_COST, _CLEAR_PHONES, _CLEAR_LEAD = 0.1, 7, 0.03
 _DOUBLED_LETTER = 0.25
+_BETTER_FIT, _YIELDING_ODDS = 0.05, 1.0
+# What a real word's odds lose for each unit of distance by sound, beyond that of one like phone.
+_FAR, _FAR_IF_CASED, _NEAR_SOUND = 1.5, 3.0, 0.65
 
 
 def users_say(pairs: np.ndarray, terms: Terms) -> np.ndarray:
@@ -18,17 +21,25 @@ def users_say(pairs: np.ndarray, terms: Terms) -> np.ndarray:
     return given + np.minimum(terms.urges[pairs["form"]], _MOST_URGE)
 
 
-def with_english_rules(odds: float, pair: np.void, terms: Terms) -> float:
-    """They leave alone a phrase that the user gave a spelling for, or a lower boost."""
+def with_english_rules(odds: float, pair: np.void, terms: Terms, is_cased: bool) -> float:
+    """They leave alone a phrase that the user gave a spelling for, or a lower boost.
+
+    Recognizers whose text `is_cased` are recent ones, and seldom take one real word for another.
+    """
     if pair["given"] or terms.urges[pair["form"]] < 0:
         return odds
+    if pair["lead_over_itself"] < -_BETTER_FIT:  # so that "o meprazol" leaves no "o" behind
+        odds = min(odds, _YIELDING_ODDS)
     is_one_word, is_whole_term = pair["heard_words"] == 1, not pair["shared_phones"]
-    if is_one_word and pair["heard_is_unknown"]:
+    if is_one_word and pair["heard_is_unknown"] and not pair["heard_in_print"]:
         if _is_clear(pair):
             return max(odds, _CLEAR_ODDS)
-    elif is_one_word and is_whole_term and pair["case"] and terms.written[pair["form"]].islower():
-        # Recognizers that write capitals are recent ones, and seldom take one word for another.
-        odds -= _CAUTION
+    elif is_one_word and is_whole_term:
+        # The trees weigh a distance by the word's length, so long words would pass for each other.
+        excess = max(float(pair["by_sound"]) - _NEAR_SOUND, 0)
+        odds -= excess * (_FAR_IF_CASED if is_cased else _FAR)
+        if pair["case"] and terms.written[pair["form"]].islower():
+            odds -= _CAUTION
     swallows_a_term = pair["heard_listed"] and is_whole_term and pair["by_letter"] > _DOUBLED_LETTER
     return odds - _CAUTION * bool(swallows_a_term)
 
