@@ -7,6 +7,7 @@ the pronouncing dictionary lack. Without it they would pass for a recognizer's n
 from functools import cache
 from importlib.metadata import distribution
 from itertools import chain
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -31,7 +32,7 @@ def print_frequency(keys: np.ndarray) -> np.ndarray:
 @cache
 def _hundredths_by_key() -> np.ndarray:
     """After a header, the file has bands of words, each 10 ** 0.01 times rarer than the last."""
-    packed = distribution("wordfreq").locate_file(_FILE).read_bytes()
+    packed = Path(str(distribution("wordfreq").locate_file(_FILE))).read_bytes()
     _, *bands = msgspec.msgpack.decode(igzip.decompress(packed))
     hundredths = _BANDS_TO_A_BILLIONTH - np.arange(len(bands))
     return index_keys(keys_of([*chain(*bands)]), hundredths.repeat([*map(len, bands)]))

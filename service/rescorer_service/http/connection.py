@@ -33,7 +33,7 @@ class Connection(HttpToolsProtocol):
         self._check.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         if self.timeout_keep_alive_task or self._has_request():  # a request begins, or goes on
             self._since = time.monotonic()
         super().data_received(data)
