@@ -1,7 +1,7 @@
 """Running records through the pipeline in order, several at a time where they are at hand.
 
-A slow column then gets batches. Any model gains a little, because each stage's code stays in the
-processor's cache from one record to the next.
+A slow column then gets batches. Any model gains a little from small ones, because each stage's code
+stays in the processor's cache. Large ones keep so much alive that collecting garbage costs more.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Output = TypeVar("Output")
 States = MutableMapping[Name, State]
 
-_WINDOW_RECORDS, _WINDOW_CHARACTERS = 256, 400_000
+_WINDOW_RECORDS, _WINDOW_RECORDS_IF_SLOW, _WINDOW_CHARACTERS = 16, 256, 400_000
 
 
 def run_one(model: "Rescorer", moment: Moment, tuning: bool = False) -> Outcome:
@@ -47,19 +47,23 @@ def run_each(
     return outcomes
 
 
+def window_size(is_slow: bool) -> int:
+    """How many records to read ahead."""
+    return _WINDOW_RECORDS_IF_SLOW if is_slow else _WINDOW_RECORDS
+
+
 def in_order(
     records: Iterable[RecordLike],
     states: MutableMapping[Name, Any] | None,
     step: Callable[[list[tuple[Record, Any]]], Sequence[Output | InputError]],
     state_of: Callable[[Output], Any],
-    read_ahead: bool,
+    most: int,
 ) -> Iterator[Output]:
     """What `step` makes of each record and its conversation's state. Errors come in their turn.
 
-    With `read_ahead`, it is given many independent records at once. With no `states`, all are.
+    It is given up to `most` independent records at once. With no `states`, all are independent.
     """
-    parsed = map(parse_record, records)
-    for window in _windows(parsed) if read_ahead else ([record] for record in parsed):
+    for window in _windows(map(parse_record, records), most):
         outputs: list[Any] = [None] * len(window)
         for places in [range(len(window))] if states is None else _rounds(window):
             turns = [(window[at], _known(states, window[at].conversation)) for at in places]
@@ -77,7 +81,7 @@ def _known(states: Mapping[Name, Any] | None, name: Name | None) -> Any:
     return None if states is None or name is None else states.get(name)
 
 
-def _windows(records: Iterable[Record]) -> Iterator[list[Record]]:
+def _windows(records: Iterable[Record], most: int) -> Iterator[list[Record]]:
     """A record that may take much memory ends its window. So does one that cannot be read."""
     window, characters = [], 0
     try:
@@ -85,7 +89,7 @@ def _windows(records: Iterable[Record]) -> Iterator[list[Record]]:
             window.append(record)
             characters += sum([len(one.text) + 1 for one in record.hypotheses or ()])
             large = record.lattice or record.audio or characters > _WINDOW_CHARACTERS
-            if large or len(window) == _WINDOW_RECORDS:
+            if large or len(window) == most:
                 yield window
                 window, characters = [], 0
     except InputError:

@@ -26,7 +26,7 @@ from rescorer.columns.weights import (
     highest_oov_weight,
 )
 from rescorer.combination.learned import Learned
-from rescorer.engine.batching import States, in_order, run_each, run_one
+from rescorer.engine.batching import States, in_order, run_each, run_one, window_size
 from rescorer.engine.pipeline import Outcome
 from rescorer.engine.plain import PlainScorer
 from rescorer.engine.remembering import after_reading
@@ -99,7 +99,7 @@ class Rescorer:
     ) -> Iterator[Result]:
         """Lazily and in order, carrying each conversation forward in `states`.
 
-        With `read_ahead`, a few hundred records are scored at a time, which is faster. Leave it off
+        With `read_ahead`, many records are scored at a time, which is faster. Leave it off
         if the next record may wait for this one's result, or if you change `states` in between.
         A list with no `states` is always read ahead.
         """
@@ -127,7 +127,8 @@ class Rescorer:
         if states is None:
             read_ahead = read_ahead or isinstance(records, Sequence)
             states = {} if self.lm.parts or self.columns else None  # else nothing would read them
-        return in_order(records, states, step, attrgetter("result.state"), read_ahead)
+        most = window_size(self.slow) if read_ahead else 1
+        return in_order(records, states, step, attrgetter("result.state"), most)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from msgspec import structs
 
 from rescorer.engine import Rescorer
-from rescorer.engine.batching import in_order
+from rescorer.engine.batching import in_order, window_size
 from rescorer.errors import InputError, located
 from rescorer.evaluation.outcomes import Answers, Outcome, outcome_of
 from rescorer.jobs import States
@@ -43,7 +43,8 @@ def walk(trial: Trial, records: Iterable[Record], states: States) -> Iterator[Ou
     # A service keeps the states itself, and takes a conversation's turns in one batch.
     kept = states if any(isinstance(system, Rescorer) for system in systems) else None
     step = partial(_try_each, trial, systems)
-    judged = in_order(map(_referenced, records), kept, step, itemgetter(1), read_ahead=True)
+    most = window_size(any(not isinstance(one, Rescorer) or one.slow for one in systems))
+    judged = in_order(map(_referenced, records), kept, step, itemgetter(1), most)
     return (outcome for outcome, _ in judged)
 
 
