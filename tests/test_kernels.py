@@ -30,9 +30,8 @@ print(step(1), sum(step.stats.cache_hits.values()))
 
 @pytest.fixture
 def run(tmp_path):
-    """Runs a kernel of a package in a new process. Gives its answer, and whether it was cached."""
+    """Runs a namespace package's kernel in a new process: its answer, and whether it was cached."""
     (tmp_path / "mine").mkdir()
-    (tmp_path / "mine" / "__init__.py").touch()
     (tmp_path / "mine" / "stepping.py").write_text(KERNEL)
 
     def run(step, cache):

@@ -40,8 +40,10 @@ def open_container(file: IO[bytes], container: str, start: float) -> Iterator[St
     """The first audio track, from `start` seconds or a little before."""
     av = import_extra("av", "media")
     file.seek(0)
+    # Before release 19, which has no such argument, a tag that is not UTF-8 would fail the file.
+    lenient = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
-        with av.open(file, "r", container, options=_OPTIONS, metadata_errors="ignore") as opened:
+        with av.open(file, "r", container, options=_OPTIONS, **lenient) as opened:
             track = next(iter(opened.streams.audio), None)
             if track is None or track.codec_context is None:
                 raise InputError("holds no audio track that can be decoded")

@@ -91,8 +91,9 @@ def folders() -> list[Path]:
 @cache
 def _source_stamp(package: str) -> bytes:
     """A checksum of our source, of the package that holds the kernel, and of what compiles it."""
-    home = Path(sys.modules[package].__file__ or "")
-    own = home.parent.rglob("*.py") if home.name == "__init__.py" else [home]
+    module = sys.modules[package]
+    own = [file for home in getattr(module, "__path__", ()) for file in Path(home).rglob("*.py")]
+    own = own or [Path(module.__file__ or "")]
     digest = hashlib.sha256(f"{numba.__version__} {np.__version__}".encode())
     for file in sorted({*own} if package == "rescorer" else {*own, *_PACKAGE.rglob("*.py")}):
         digest.update(file.read_bytes())

@@ -33,6 +33,7 @@ def recorded(container, codec):
     av = pytest.importorskip("av")
     file = io.BytesIO()
     with av.open(file, "w", container) as opened:
+        opened.metadata["title"] = "cafe"
         track = opened.add_stream(codec, RATE, layout="stereo")
         frame = av.AudioFrame.from_ndarray(np.stack([0 * bursts(), bursts()]), "fltp", "stereo")
         frame.sample_rate, frame.pts = RATE, 0
@@ -54,6 +55,13 @@ def test_what_browsers_and_phones_record(kind):
     assert level(Audio(data, channel=0)) < 0.05
     with pytest.raises(InputError, match="past its end"):
         decode_audio(Audio(data, start=9))
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm():
+    data = recorded("webm", "libopus")
+    assert b"cafe" in data
+    latin = Audio(data.replace(b"cafe", "café".encode("latin-1")))
+    assert decode_audio(latin).seconds == pytest.approx(4, abs=0.06)
 
 
 def test_a_recording_is_held_to_the_limits_and_names_its_extra(monkeypatch):

@@ -64,7 +64,7 @@ async def until(condition):
     [
         b"",
         b"GET / HTTP/1.1\r\nHo",
-        b"POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\n",
+        b"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n",
         REQUEST % b"large",
         REQUEST % b"large" * 2,
     ],
