@@ -70,7 +70,7 @@ def read_phrases(path: FilePath) -> list[str | Phrase]:
 def _entries(source: Source, lines: _Lines) -> _Entries:
     filled = [(number, line.strip()) for number, line in lines if line.strip()]
     if filled and vcards.is_vcard(filled[0][1]):
-        return vcards.cards(lines)
+        return vcards.cards(source, lines)
     is_table = source.ending in ("csv", "tsv")
     for number, line in filled[: 3 * TITLE_LINES]:
         for separator in SEPARATORS:
@@ -159,7 +159,8 @@ def _names_of_contact(named: dict[str, str]) -> dict[str, str]:
     """Each name that it goes by, with how that sounds if the address book says."""
     first, last = named.get("first", ""), named.get("last", "")
     person = last + first if has_unspaced(first) and has_unspaced(last) else f"{first} {last}"
-    names = (named.get("name"), person.strip(), named.get("nickname"), named.get("company"))
+    nicknames = map(str.strip, _SEVERAL.split(named.get("nickname", "")))
+    names = (named.get("name"), person.strip(), *nicknames, named.get("company"))
     sounds = ((first, named.get("first_sounds")), (last, named.get("last_sounds")))
     return {name: "" for name in names if name} | {name: it for name, it in sounds if name and it}
 

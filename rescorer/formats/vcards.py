@@ -4,7 +4,8 @@ import quopri
 import re
 from collections.abc import Iterator
 
-from rescorer.formats.source import Lines
+from rescorer.errors import InputError
+from rescorer.formats.source import Lines, Source
 
 # The glossary's columns that a property holds, in order.
 _COLUMNS = {
@@ -17,6 +18,7 @@ _COLUMNS = {
 }
 _PROPERTY = re.compile(r'(?:[\w-]++\.)?([\w-]++)((?:[^":]++|"[^"]*+")*+):(.*)')
 _QUOTED_PRINTABLE = re.compile(r"[^:]*?QUOTED-PRINTABLE", re.IGNORECASE)
+_CHARSET = re.compile(r"CHARSET=([\w-]++)", re.IGNORECASE)
 _PART = re.compile(r"(?:^|;)((?:[^;\\]++|\\.)*+)")
 _ESCAPE = re.compile(r"\\(.)")
 
@@ -25,7 +27,7 @@ def is_vcard(first_line: str) -> bool:
     return first_line.strip().upper() == "BEGIN:VCARD"
 
 
-def cards(lines: Lines) -> Iterator[tuple[int, list[tuple[str, str]]]]:
+def cards(source: Source, lines: Lines) -> Iterator[tuple[int, list[tuple[str, str]]]]:
     """Each card's first line, and its names under the glossary's columns."""
     first = 1
     cells: list[tuple[str, str]] = []
@@ -36,7 +38,7 @@ def cards(lines: Lines) -> Iterator[tuple[int, list[tuple[str, str]]]]:
         elif (found := _PROPERTY.match(line)) and (columns := _COLUMNS.get(found[1].upper())):
             value = found[3]
             if _QUOTED_PRINTABLE.match(line):
-                value = quopri.decodestring(value.encode()).decode(errors="replace")
+                value = _unquoted(value, found[2], source.place(number))
             parts = (_ESCAPE.sub(_unescaped, part).strip() for part in _PART.findall(value))
             cells += [pair for pair in zip(columns, parts, strict=False) if pair[1]]
     yield first, cells
@@ -55,6 +57,14 @@ def _unfolded(lines: Lines) -> Iterator[tuple[int, str]]:
             yield first, "".join(pieces)
             first, pieces, is_printable = number, [line], bool(_QUOTED_PRINTABLE.match(line))
     yield first, "".join(pieces)
+
+
+def _unquoted(value: str, parameters: str, place: str) -> str:
+    charset = found[1] if (found := _CHARSET.search(parameters)) else "UTF-8"
+    try:
+        return quopri.decodestring(value.encode()).decode(charset)
+    except (LookupError, ValueError):
+        raise InputError(f"{place}: this name cannot be read as {charset[:40]}") from None
 
 
 def _unescaped(escape: re.Match[str]) -> str:

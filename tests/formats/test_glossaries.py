@@ -80,6 +80,15 @@ def test_an_address_book_gives_names_nicknames_and_companies(tmp_path, name):
     assert read_phrases(tmp_path / name) == CONTACTS
 
 
+def test_a_card_may_name_its_charset_and_list_nicknames(tmp_path):
+    card = "BEGIN:VCARD\nFN{};ENCODING=QUOTED-PRINTABLE:M=FCller\nNICKNAME:Jim,Jimmie\nEND:VCARD\n"
+    (tmp_path / "a.vcf").write_text(card.format(";CHARSET=Windows-1252"))
+    assert read_phrases(tmp_path / "a.vcf") == ["Müller", "Jim", "Jimmie"]
+    (tmp_path / "a.vcf").write_text(card.format(""))
+    with pytest.raises(InputError, match=r"a.vcf.*2: this name cannot be read as UTF-8"):
+        read_phrases(tmp_path / "a.vcf")
+
+
 def test_a_phonetic_name_is_how_that_name_sounds(tmp_path):
     (tmp_path / "a.csv").write_text("First Name,Last Name,Phonetic First Name\nNiamh,Daly,neev\n")
     assert read_phrases(tmp_path / "a.csv") == ["Niamh Daly", Phrase("Niamh", None, ["neev"])]
