@@ -15,13 +15,13 @@ from rescorer.evaluation.perplexity import perplexity
 def measure(shared: Path) -> Iterator[Figure]:
     corpus, dev, test = (records(shared, "ami", split) for split in ("train", "dev", "test"))
     memory = perplexity(train(corpus, dev, context="memory"), test).perplexity
-    yield Figure("AMI test perplexity, `--context memory`", f"{memory:.2f}", "trigram 89.18")
+    yield Figure("AMI test perplexity, `--context memory`", f"{memory:.2f}", "trigram 89.19")
     with TemporaryDirectory() as folder:
         files = [shared / "data" / "ami" / f"{split}.jsonl.gz" for split in ("train", "dev")]
         seconds, megabytes = run_command("train", files[0], "--dev", files[1], "--out", folder)
         model = Rescorer.load(folder)
     what = f"AMI test perplexity, `--context auto` ({', '.join(model.contexts)})"
-    yield Figure(what, f"{perplexity(model, test).perplexity:.2f}", "trigram 89.18")
+    yield Figure(what, f"{perplexity(model, test).perplexity:.2f}", "trigram 89.19")
     yield Figure("Training it", f"{seconds:.0f} s, {megabytes:.0f} MB")
 
     lists = [replace(one, conversation="one") for one in synthetic_lists(test[:2_100])]
