@@ -1,6 +1,7 @@
 """One suite, run on every store."""
 
 import asyncio
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from rescorer.errors import InputError
 from rescorer.lm.state import State, turn_rows
 from rescorer_service.stores.memory import MemoryStore
 from rescorer_service.stores.redis import RedisStore
-from rescorer_service.stores.redis_link import check_url
+from rescorer_service.stores.redis_link import RedisLink, check_url
 from rescorer_service.stores.sqlite import SqliteStore
 from rescorer_service.stores.store import NOTHING, Key, TooManyConversations
 from rescorer_service.work import conversations
@@ -48,8 +49,10 @@ def keys():
 
 
 @pytest.fixture(params=["memory", "sqlite", "server", "cluster"])
-def run(request, tmp_path):
+def run(request, tmp_path, monkeypatch):
     """Runs a scenario on two handles to one store, as two workers would hold."""
+    # Late in a long run, this process can pause for longer than the service's own time-out.
+    monkeypatch.setattr("rescorer_service.stores.redis.RedisLink", partial(RedisLink, timeout=10))
     port = request.param in ("server", "cluster") and request.getfixturevalue(request.param)
 
     async def with_stores(scenario, ttl, most):
