@@ -7,13 +7,12 @@ the pronouncing dictionary lack. Without it they would pass for a recognizer's n
 from functools import cache
 from importlib.metadata import distribution
 from itertools import chain
-from pathlib import Path
 
 import msgspec
 import numpy as np
-from isal import igzip
 
 from rescorer.features.keys import keys_of
+from rescorer.io.files import open_binary
 from rescorer.kernels.hashing import index_keys
 from rescorer.ngram.vocabulary import word_ids
 
@@ -32,7 +31,7 @@ def print_frequency(keys: np.ndarray) -> np.ndarray:
 @cache
 def _hundredths_by_key() -> np.ndarray:
     """After a header, the file has bands of words, each 10 ** 0.01 times rarer than the last."""
-    packed = Path(str(distribution("wordfreq").locate_file(_FILE))).read_bytes()
-    _, *bands = msgspec.msgpack.decode(igzip.decompress(packed))
+    with open_binary(str(distribution("wordfreq").locate_file(_FILE))) as file:
+        _, *bands = msgspec.msgpack.decode(file.read())
     hundredths = _BANDS_TO_A_BILLIONTH - np.arange(len(bands))
     return index_keys(keys_of([*chain(*bands)]), hundredths.repeat([*map(len, bands)]))
