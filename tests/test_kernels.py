@@ -28,10 +28,12 @@ print(step(1), sum(step.stats.cache_hits.values()))
 """
 
 
-@pytest.fixture
-def run(tmp_path):
-    """Runs a namespace package's kernel in a new process: its answer, and whether it was cached."""
+@pytest.fixture(params=["package", "namespace package"])
+def run(request, tmp_path):
+    """Runs a kernel of a package in a new process. Gives its answer, and whether it was cached."""
     (tmp_path / "mine").mkdir()
+    if request.param == "package":
+        (tmp_path / "mine" / "__init__.py").touch()
     (tmp_path / "mine" / "stepping.py").write_text(KERNEL)
 
     def run(step, cache):
